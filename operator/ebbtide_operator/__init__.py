@@ -1,0 +1,1 @@
+"""What decides: the job lifecycle, its drivers and the command line."""

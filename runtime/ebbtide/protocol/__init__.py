@@ -1,0 +1,1 @@
+"""Versioned, idempotent messages between the operator, agents and ranks."""
