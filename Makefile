@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: install demo test test-local lint lock
+.PHONY: install demo test test-local lint lock crds kind-up kind-down
 
 install: $(VENV)/installed
 
@@ -30,3 +30,13 @@ lint: install
 lock: install
 	$(VENV)/bin/uv pip compile --quiet --native-tls --universal --python-version 3.11 --no-header --no-annotate \
 		--extra operator --group dev pyproject.toml -o requirements.lock
+
+crds: install
+	$(VENV)/bin/python -m ebbtide_operator.kube.crds crds charts/ebbtide/crds
+
+kind-up:
+	mkdir -p .ebbtide/shared && chmod 1777 .ebbtide/shared
+	kind create cluster --name ebbtide --config tests/cluster/kind.yaml --wait 120s
+
+kind-down:
+	kind delete cluster --name ebbtide

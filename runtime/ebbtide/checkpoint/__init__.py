@@ -1,0 +1,1 @@
+"""Checkpoints: their format, the store that holds them, and the log that orders them."""

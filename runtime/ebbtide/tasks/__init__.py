@@ -1,0 +1,1 @@
+"""The task runtime. `runtime` is its face; `docs/architecture.md` shows how the parts fit."""
