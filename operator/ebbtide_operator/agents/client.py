@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from ebbtide.protocol import wire
 from ebbtide.protocol.agents import Order, Probe, Report, Request
+from ebbtide_operator.api import HPCJob
 from ebbtide_operator.lifecycle import Action, SendOrder, Worker, WorkerState
 
 _ANSWER_SECONDS = 1.5
@@ -18,9 +19,12 @@ class AgentClient:
         self._secret = secret
         self._seen: dict[str, tuple[str, int]] = {}  # each worker's address and revision
 
-    async def probe(self, workers: Iterable[Worker]) -> dict[str, Report]:
-        """Fresh reports from those of the running workers that answer."""
-        addresses = {w.name: w.address for w in workers if w.state is WorkerState.RUNNING and w.address}
+    async def probe(self, job: HPCJob, workers: Iterable[Worker]) -> dict[str, Report]:
+        """Fresh reports from those of the job's running workers that answer."""
+        # A worker that was given up may look alive for minutes, and each probe would wait for it.
+        kept = {worker.name for worker in job.status.workers}
+        running = [w for w in workers if w.name in kept and w.state is WorkerState.RUNNING]
+        addresses = {w.name: w.address for w in running if w.address}
         answers = await asyncio.gather(*(self._ask(name, at, Probe()) for name, at in addresses.items()))
         reports = {name: report for name, report in zip(addresses, answers, strict=True) if report}
         self._seen = {name: (addresses[name], report.revision) for name, report in reports.items()}

@@ -62,7 +62,7 @@ class HPCJobSpec(Model):
     """Where and how often the job checkpoints."""
     pools: list[Annotated[str, Field(min_length=1, max_length=253)]] = Field(default=[], max_length=16)
     """HPCNodePools, in order of preference. Without any, the template alone decides where workers go."""
-    pool_timeout: Duration = Field(default="30s", validate_default=True)  # type: ignore[assignment]
+    pool_timeout: Duration = Field(default="30s", validate_default=True)
     """How long a worker may wait for a node before the next pool is asked as well. Defaults to 30s."""
     backoff_limit: StrictInt = Field(default=3, ge=0, le=1000)
     """How often to try again after the program crashes. Defaults to 3. Lost capacity never counts, and

@@ -25,9 +25,9 @@ class Toleration(Model):
 class HPCNodePoolSpec(Model):
     """A kind of node. Changes apply to workers created afterwards."""
 
-    node_selector: dict[str, str] = {}
+    node_selector: dict[str, str] = Field(default={})
     """Labels that the pool's nodes have."""
-    tolerations: list[Toleration] = []
+    tolerations: list[Toleration] = Field(default=[])
     """Taints of the pool's nodes, besides the usual spot and GPU taints."""
     gpus_per_worker: StrictInt = Field(default=0, ge=0, le=64)
     """How many `nvidia.com/gpu` each worker requests. Defaults to 0."""

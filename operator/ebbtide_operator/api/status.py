@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from ebbtide_operator.api.resource import Model
 
@@ -65,7 +65,7 @@ class EpochRecord(_Record):
     """Why it began."""
     started_at: datetime
     """When it was ordered."""
-    pools: list[str] = []
+    pools: list[str] = Field(default=[])
     """The pools of its workers."""
     stall_seconds: float | None = None
     """From the last kept task of the epoch before to its own first new task. Unset until that task."""
@@ -112,7 +112,7 @@ class Failure(_Record):
     """On which rank."""
     exit_code: int | None = None
     """The rank's exit code; 128 + N for signal N."""
-    last_lines: list[str] = []
+    last_lines: list[str] = Field(default=[])
     """The end of the rank's output."""
 
 
@@ -155,10 +155,8 @@ class Ending(_Record):
     """The cause."""
     message: str
     """The cause, for people."""
-    since: datetime
-    """When the cause arose."""
-    aborted_at: datetime | None = None
-    """When the ranks were ordered to end without a checkpoint."""
+    broken_at: datetime | None = None
+    """When the world broke, so that it ends without a checkpoint. Unset while it stops in good order."""
 
 
 class WorldStatus(_Record):
@@ -166,6 +164,8 @@ class WorldStatus(_Record):
 
     members: list[MemberStatus]
     """Its workers, in the order of their ranks."""
+    ordered_at: datetime
+    """When its agents were last sent a new order. Deadlines count from here."""
     running_at: datetime | None = None
     """When all its ranks had been started."""
     computing_at: datetime | None = None
@@ -194,7 +194,7 @@ class HPCJobStatus(_Record):
 
     phase: Phase = Phase.PENDING
     """Pending, Starting, Running, Reshaping, Suspended, Succeeded or Failed."""
-    conditions: list[Condition] = []
+    conditions: list[Condition] = Field(default=[])
     """Aspects of its state, with their causes."""
     observed_generation: int | None = None
     """The generation of the spec that this status describes."""
@@ -206,6 +206,8 @@ class HPCJobStatus(_Record):
     """How many workers could take part in an epoch now."""
     selector: str | None = None
     """The label selector of its pods, for the scale subresource."""
+    images: dict[str, str] = Field(default={})
+    """Each image tag, and the digest that the job keeps to."""
     progress: Progress | None = None
     """What the program last reported."""
     last_checkpoint: CheckpointStatus | None = None
@@ -213,7 +215,7 @@ class HPCJobStatus(_Record):
     bitwise: bool | None = None
     """True if results equal an undisturbed run's bit for bit; false if only to rounding, because the
     job ran on several CPU models or kinds of device."""
-    history: list[EpochRecord] = []
+    history: list[EpochRecord] = Field(default=[])
     """The latest epochs, oldest first."""
     failure: Failure | None = None
     """The latest failure."""
@@ -223,7 +225,7 @@ class HPCJobStatus(_Record):
     """When its first ranks ran."""
     completion_time: datetime | None = None
     """When it succeeded or failed."""
-    workers: list[WorkerStatus] = []
+    workers: list[WorkerStatus] = Field(default=[])
     """The workers that it has, or has asked for."""
     workers_requested: int = 0
     """How many workers it ever asked for. Names are never reused."""

@@ -1,0 +1,143 @@
+"""Runs this worker's share of Hydra for one epoch, up to the seats that `world` puts ranks in."""
+
+import asyncio
+import marshal
+import signal
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from ebbtide.agent import hydra
+from ebbtide.agent.children import Child, Children
+from ebbtide.agent.listening import listen
+from ebbtide.agent.relaying import Relay
+from ebbtide.agent.settings import Settings
+from ebbtide.agent.sweeping import Sweeper
+from ebbtide.protocol import wire
+from ebbtide.protocol.agents import Join, Launch, Order, Request
+
+JOIN_SECONDS = 2
+_RETRY_SECONDS = 0.1
+_T = TypeVar("_T")
+
+
+class LaunchError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Seat:
+    connection: socket.socket  # closing it tells Hydra that the rank has ended
+    pmi: socket.socket
+    variables: dict[str, str]
+
+    async def wait_until_killed(self) -> None:
+        await asyncio.get_running_loop().sock_recv(self.connection, 1)
+
+
+class Launcher:
+    def __init__(self, order: Order, settings: Settings, children: Children, sweeper: Sweeper) -> None:
+        self._order, self._settings, self._children, self._sweeper = order, settings, children, sweeper
+        self._index = [member.name for member in order.members].index(settings.name)
+        self._reader = hydra.LaunchReader()
+        self._all_read = asyncio.Event()
+        self._daemons: dict[Child, asyncio.Task[str]] = {}
+
+    async def launch_of(self, member: int) -> Launch | None:
+        """On the first member, once mpiexec has printed it."""
+        await self._all_read.wait()
+        return self._reader.launches[member] if 0 <= member < len(self._reader.launches) else None
+
+    async def take_seats(self) -> list[Seat]:
+        path = self._sweeper.directory / f"{self._order.epoch}-seats"
+        try:
+            with listen(path) as listener:
+                if self._index == 0:
+                    self._start(hydra.mpiexec_command(self._settings.mpiexec, self._order.members), path)
+                launch = await self._unless_hydra_ends(asyncio.create_task(self._find_launch()))
+                self._sweeper.add_files(hydra.shared_memory_pattern(launch))
+                self._start(hydra.proxy_command(self._settings.mpiexec, launch), path)
+                return await self._unless_hydra_ends(asyncio.create_task(self._accept_seats(listener)))
+        except OSError as error:
+            raise LaunchError(f"MPI could not be started: {error}") from None
+        finally:
+            path.unlink(missing_ok=True)
+
+    async def wait(self) -> None:
+        """Until Hydra has ended. Ranks on other workers need it even when ours are done."""
+        if self._daemons:
+            await asyncio.wait(self._daemons.values())
+
+    def kill(self) -> None:
+        for daemon in self._daemons:
+            daemon.signal(signal.SIGKILL)
+
+    def _start(self, command: Sequence[str], seat_socket: Path) -> None:
+        loop = asyncio.get_running_loop()
+
+        def read(lines: bytes) -> None:
+            if not self._all_read.is_set():
+                loop.call_soon_threadsafe(self._read, lines)
+
+        stdout, stderr = Relay(read), Relay(lambda _: None)
+        variables = {**self._settings.rank_environment, **hydra.seat_environment(seat_socket)}
+        child = self._children.start(command, variables, stdout=stdout.inlet, stderr=stderr.inlet)
+
+        async def last_words() -> str:
+            code = await child.wait()
+            await asyncio.gather(stdout.finish(), stderr.finish())
+            return " ".join([f"{command[0]} ended with code {code}.", *stderr.last_lines()[:3]])
+
+        self._daemons[child] = asyncio.create_task(last_words())
+
+    def _read(self, lines: bytes) -> None:
+        for line in lines.decode(errors="replace").splitlines():
+            self._reader.read(line)
+        if len(self._reader.launches) >= len(self._order.members):
+            self._all_read.set()
+
+    async def _unless_hydra_ends(self, task: asyncio.Task[_T]) -> _T:
+        try:
+            await asyncio.wait([task, *self._daemons.values()], return_when=asyncio.FIRST_COMPLETED)
+            if task.done():
+                return task.result()
+            ended = next(words.result() for words in self._daemons.values() if words.done())
+            raise LaunchError(f"MPI could not be started: {ended}")
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+
+    async def _find_launch(self) -> Launch:
+        """From the first member itself, so that a start needs nothing more of the operator."""
+        first = self._order.members[0]
+        request = Request(first.name, Join(self._order.epoch, self._index))
+        while True:
+            try:
+                report = await wire.ask(first.address, self._settings.secret, request, 2 * JOIN_SECONDS)
+                if report.launch:
+                    return report.launch
+            except wire.NoAnswer:
+                pass
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _accept_seats(self, listener: socket.socket) -> list[Seat]:
+        seats = []
+        for _ in range(self._order.members[self._index].ranks):
+            connection, _ = await asyncio.get_running_loop().sock_accept(listener)
+            seats.append(await asyncio.to_thread(_receive_seat, connection))
+        return seats
+
+
+def _receive_seat(connection: socket.socket) -> Seat:
+    connection.setblocking(True)
+    header, descriptors, _, _ = socket.recv_fds(connection, 4, 1)
+    size = int.from_bytes(header, "big")
+    variables = connection.recv(size, socket.MSG_WAITALL) if descriptors else b""
+    if not variables or len(variables) < size:
+        raise ConnectionError("Hydra ended a rank before it began")
+    connection.setblocking(False)
+    return Seat(
+        connection, socket.socket(fileno=descriptors[0]), hydra.variables_for_rank(marshal.loads(variables))
+    )

@@ -1,0 +1,116 @@
+"""One rank on this worker: its process, its output, and how it is brought to a stop."""
+
+import asyncio
+import signal
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from ebbtide.agent.children import Child, Children
+from ebbtide.agent.listening import RankSocket
+from ebbtide.agent.relaying import Relay, write_lines
+from ebbtide.protocol import environment, ranks
+from ebbtide.protocol.agents import RankExit
+
+_LAST_LINES_SECONDS = 5  # for a script that has closed its Runtime to finish by itself
+_SIGTERM_SECONDS = 3  # from SIGTERM to SIGKILL
+_LONGEST_FAILURE = 8000  # characters
+
+
+class Rank:
+    def __init__(self, number: int, socket_path: Path, hear: Callable[[ranks.FromRank], None]) -> None:
+        self.number = number
+        self.runtime_open = False
+        self._had_runtime = False
+        self._closed_normally = False
+        self._stopping = False
+        self._interrupted = False
+        self._failure: ranks.Failed | None = None
+        self._child: Child | None = None
+        self._deadline: asyncio.TimerHandle | None = None
+        self._tell_world = hear
+        self._socket_path = socket_path
+        self._socket = RankSocket(socket_path, self._hear, self._hung_up)
+
+    async def run(
+        self,
+        children: Children,
+        command: Sequence[str],
+        variables: Mapping[str, str],
+        pmi: int,
+        started: Callable[[], None],
+    ) -> RankExit:
+        """Returns once the process is gone and all its output has been passed on."""
+        stdout, stderr = Relay(partial(write_lines, 1)), Relay(partial(write_lines, 2))
+        variables = {**variables, "PMI_FD": str(pmi), environment.AGENT_SOCKET: str(self._socket_path)}
+        complaint = []
+        try:
+            self._child = children.start(
+                command, variables, stdout=stdout.inlet, stderr=stderr.inlet, pass_fds=[pmi]
+            )
+        except OSError as error:
+            code, complaint = 127, [f"cannot run {command[0]}: {error.strerror}"]
+        started()
+        if self._child:
+            code = await self._child.wait()
+        exited_at = time.time()
+        self._socket.close()
+        if self._had_runtime and not self._closed_normally and code == environment.EXIT_STOPPED:
+            self._tell_world(ranks.Stopped())  # rank 0 says so too, but its worker may be gone
+        self.runtime_open = False
+        await asyncio.gather(stdout.finish(), stderr.finish())
+        lines = complaint or stderr.last_lines() or stdout.last_lines()
+        return RankExit(self.number, code, exited_at, self._interrupted, self._failure, tuple(lines))
+
+    def checkpoint(self) -> None:
+        self._socket.send(ranks.CheckpointNow(stop=self._stopping))
+
+    def stop(self) -> None:
+        """With a checkpoint if a `Runtime` is open. Otherwise there is nothing to save."""
+        if self._child and not self._child.exited.done():
+            self._socket.catch_up()
+        self._stopping = True
+        self._pursue_stop()
+
+    def kill(self) -> None:
+        self._interrupt(signal.SIGKILL)
+
+    def _pursue_stop(self) -> None:
+        if not self._stopping or self._interrupted:
+            return
+        if self._deadline:
+            self._deadline.cancel()
+        if self.runtime_open:
+            self.checkpoint()
+        else:
+            patience = _LAST_LINES_SECONDS if self._had_runtime else 0
+            self._deadline = asyncio.get_running_loop().call_later(patience, self._terminate)
+
+    def _terminate(self) -> None:
+        self._interrupt(signal.SIGTERM)
+        asyncio.get_running_loop().call_later(_SIGTERM_SECONDS, self.kill)
+
+    def _interrupt(self, number: int) -> None:
+        if self._child and not self._child.exited.done():
+            self._interrupted = True
+            self._child.signal(number)
+
+    def _hung_up(self) -> None:
+        if self.runtime_open:
+            self.runtime_open = False
+            self._pursue_stop()
+
+    def _hear(self, message: ranks.FromRank) -> None:
+        match message:
+            case ranks.Hello() | ranks.Closed():
+                self._had_runtime = True
+                self._closed_normally = isinstance(message, ranks.Closed)
+                self.runtime_open = not self._closed_normally
+                self._pursue_stop()
+            case ranks.Failed():
+                shortened = msgspec.structs.replace(message, message=message.message[-_LONGEST_FAILURE:])
+                self._failure = self._failure or shortened
+        self._tell_world(message)
