@@ -1,0 +1,3 @@
+from ebbtide_operator.cli import main
+
+main()

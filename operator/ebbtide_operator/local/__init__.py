@@ -1,0 +1,1 @@
+"""The lifecycle on one machine, with processes for pods."""
