@@ -1,15 +1,16 @@
 PYTHON ?= python3
 VENV := .venv
+BENCH := .ebbtide/bench
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: install demo test test-local lint lock crds kind-up kind-down
+.PHONY: install demo test test-local lint bench lock crds kind-up kind-down
 
 install: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet uv
-	$(VENV)/bin/uv pip install --quiet --native-tls --python $(VENV) -r requirements.lock --editable .
+	$(VENV)/bin/pip install --quiet "uv>=0.14"
+	$(VENV)/bin/uv pip install --quiet --system-certs --python $(VENV) -r requirements.lock --editable .
 	touch $@
 
 demo: install
@@ -27,8 +28,14 @@ lint: install
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
+# Devito pins older libraries, so it gets an environment of its own.
+bench: install
+	$(VENV)/bin/uv venv --quiet --allow-existing --python $(VENV) $(BENCH)
+	$(VENV)/bin/uv pip install --quiet --system-certs --python $(BENCH) --group bench --editable .
+	unshare --map-root-user --net $(BENCH)/bin/python benchmarks/wave_kernel.py
+
 lock: install
-	$(VENV)/bin/uv pip compile --quiet --native-tls --universal --python-version 3.11 --no-header --no-annotate \
+	$(VENV)/bin/uv pip compile --quiet --system-certs --universal --python-version 3.11 --no-header --no-annotate \
 		--extra operator --group dev pyproject.toml -o requirements.lock
 
 crds: install

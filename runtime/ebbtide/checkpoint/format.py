@@ -63,7 +63,7 @@ class Fingerprint(Struct, frozen=True, array_like=True):
 class FunctionPrint(Struct, frozen=True, array_like=True):
     name: str
     bytecode: int
-    source: int | None
+    source: int
     named: Fingerprint  # the plain values that it names
 
 

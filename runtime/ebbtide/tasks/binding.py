@@ -4,6 +4,7 @@ A task runs later than it is called, yet must see the variables of that moment. 
 its function with its own namespace, made again whenever the script rebinds one of those variables.
 """
 
+import inspect
 from collections.abc import Callable
 from types import CellType, FunctionType
 from typing import Any
@@ -19,7 +20,9 @@ class Binding:
         self.task = task
         self.runtime = runtime
         self.devices = frozenset(task.bodies)
-        self._survey = survey = Survey(*task.bodies.values())
+        self._survey = survey = Survey(
+            getattr(inspect.unwrap(task), "__globals__", {}), *task.bodies.values()
+        )
         self.print = survey.print_of(task.name, fingerprint(survey.leaves()))
         self.identity = hash_of(self.print)
         self._copies: dict[FunctionType, FunctionType] = {}

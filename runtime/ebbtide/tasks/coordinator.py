@@ -201,6 +201,8 @@ class Coordinator:
         if round.cut.stop and durable:
             flush_output()
             self.link.send(ranks.Stopped())
+            if not self.link.connected:
+                warn(f"Stopped, with a checkpoint in {self.store}. Run the same command to resume.")
             verdict = Verdict("stop")
         else:
             verdict = Verdict("close" if round.cut.final else "go on")

@@ -4,6 +4,7 @@ An op that the checkpoint has finished makes no node: its values come from the s
 """
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,16 +20,20 @@ from ebbtide.tasks.arrays import Array, Handle, Tiling, Versions
 from ebbtide.tasks.fingerprint import leaves_of
 from ebbtide.tasks.graph import ANYWHERE, Value
 from ebbtide.tasks.guard import Site, refusal
-from ebbtide.tasks.output import Mute
+from ebbtide.tasks.output import Mute, warn
 from ebbtide.tasks.rank import Rank
 
+SLOW_REPLAY_SECONDS = 1.0
+LONG_REPLAY_OPS = 1000  # with fewer, the time went on the script's own set-up
 
-@dataclass(frozen=True)
+
+@dataclass
 class Scope:
     """An `iterate` loop in progress. Its steps write only arrays of its state, or made since its entry."""
 
     entry: int
     carried: dict[int, Versions]
+    generators: int  # the global ones, which its steps must leave alone
 
 
 def site_of_caller(depth: int) -> Site:
@@ -47,11 +52,16 @@ class Flow:
         self.scopes: list[Scope] = []
         self.own_progress = False  # the program reports progress, so `iterate` does not
         self.mute = Mute() if checkpoint and checkpoint.manifest.muted_until >= 0 else None
+        self._opened_at = time.monotonic()
+        self._suggested = False
 
     def __enter__(self) -> None:
         rank = self.rank
         if self.mute and self.checkpoint and rank.position >= self.checkpoint.manifest.muted_until:
             self.unmute()
+            slow = time.monotonic() - self._opened_at > SLOW_REPLAY_SECONDS
+            if slow and rank.position > LONG_REPLAY_OPS and not self.scopes:
+                self.suggest_iterate(f"Replay took over {SLOW_REPLAY_SECONDS:g} s")
         rank.lock.acquire()
         try:
             rank.entered = rank.position
@@ -85,6 +95,11 @@ class Flow:
         if self.mute:
             self.mute.lift()
             self.mute = None
+
+    def suggest_iterate(self, because: str) -> None:
+        if self.rank.number == 0 and not self._suggested:
+            self._suggested = True
+            warn(f"{because}. With `rt.iterate` for the main loop, a resume would skip its finished steps.")
 
     def reserve(self, ops: int = 1) -> int:
         self.rank.position += ops

@@ -39,14 +39,12 @@ def difference(ours: Mark, theirs: Mark, exactly: bool, accept_changed_code: boo
     if accept_changed_code:
         return None
     for function, other in zip(ours.functions, theirs.functions, strict=False):
-        if function.bytecode != other.bytecode and (
-            function.source is None or function.source != other.source
-        ):
+        if function.bytecode != other.bytecode and function.source != other.source:
             return f"the code of `{function.name}`, or of a function that it calls, differs"
         if not agree(function.named, other.named, exactly):
-            return f"a global or outer variable that `{function.name}` names differs"
+            return f"an outer variable that `{function.name}` names differs, at or before {ours.site}"
     if len(ours.functions) != len(theirs.functions):
-        return f"the global or outer variables that tasks name differ, at or before {ours.site}"
+        return f"the outer variables that tasks name differ, at or before {ours.site}"
     return None
 
 

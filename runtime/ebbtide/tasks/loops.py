@@ -1,6 +1,5 @@
 """`iterate`: a loop that a resume enters at a late step, instead of replaying it from the first."""
 
-import random
 from collections.abc import Callable
 from typing import Any
 
@@ -10,25 +9,26 @@ from ebbtide.checkpoint.chunks import read_chunk
 from ebbtide.errors import ReplayError
 from ebbtide.tasks import plain
 from ebbtide.tasks.arrays import Array, Handle, Tile, Tiling, Versions
-from ebbtide.tasks.fingerprint import fingerprint, hash_of, leaves_of
+from ebbtide.tasks.fingerprint import fingerprint, leaves_of
 from ebbtide.tasks.flow import Scope
 from ebbtide.tasks.guard import Site, spell
 from ebbtide.tasks.journal import Entrance
 from ebbtide.tasks.pacer import Pacer
 from ebbtide.tasks.submission import Submission
-from ebbtide.tasks.survey import Survey
+from ebbtide.tasks.survey import Survey, global_generators
 
 # A captured number may be a rank or a start time that is only printed. If it matters, the calls show it.
 GUARDED_CAPTURES = (np.ndarray, list, tuple, dict)
 
 
 class Loop:
-    def __init__(self, submission: Submission, body: Callable[[int, Any], Any], site: Site) -> None:
+    def __init__(
+        self, submission: Submission, body: Callable[[int, Any], Any], site: Site, home: dict[str, Any]
+    ) -> None:
         self._submission, self._body, self._site = submission, body, site
         self._flow, self._rank = submission.flow, submission.rank
         self._name = f"`iterate` at {spell(site)}"
-        self._survey = Survey(body)
-        self._generators = _global_generators()
+        self._survey = Survey(home, body)
         self._carried: dict[int, Versions] = {}
         self._pacer = Pacer()
 
@@ -39,7 +39,7 @@ class Loop:
         state = self._rebuild(tree, self._carried)
         entry = self._enter(tree, steps)
         first, state = self._skip_finished_steps(entry, state)
-        flow.scopes.append(Scope(entry, self._carried))
+        flow.scopes.append(Scope(entry, self._carried, global_generators()))
         try:
             self._report(first, steps)
             for step in range(first, steps):
@@ -111,15 +111,15 @@ class Loop:
             self._flow.report_progress(done, steps)
 
     def _check_captures(self) -> None:
-        name = self._survey.changed(rebinding=lambda _: True)
-        if name is None and _global_generators() != self._generators:
-            name = "the global generator of `random` or `numpy.random`"
-        elif name:
-            name = f"`{name}`"
-        if name:
+        if name := self._survey.changed():
             raise ReplayError(
-                f"The body of {self._name} changed {name}, which it captured. A resume skips finished steps, "
-                "so all that one step passes to the next must be in the state."
+                f"The body of {self._name} changed `{name}`, which it captured. A resume skips finished "
+                "steps, so all that one step passes to the next must be in the state."
+            )
+        if global_generators() != self._flow.scopes[-1].generators:
+            raise ReplayError(
+                f"The body of {self._name} used the global generator of `random` or `numpy.random`. A resume "
+                "skips finished steps, so keep a `numpy.random.default_rng(seed)` in the state instead."
             )
 
     def _encode(self, state: Any) -> bytes:
@@ -152,9 +152,3 @@ class Loop:
             return Array(arrays[identity]) if number is None else Tile(arrays[identity], number)
 
         return plain.rebuild(tree, handle)
-
-
-def _global_generators() -> int:
-    return hash_of(
-        [random.getstate(), leaves_of(plain.flatten(np.random.get_state(legacy=False)), sketch=False)]
-    )

@@ -35,13 +35,20 @@ class NotPlainError(Exception):
         )
 
 
+class Circular:
+    """Stands for an object where it is met inside itself."""
+
+
 def refuse(value: object, flatten: Callable[[object], Tree]) -> NoReturn:
+    if isinstance(value, Circular):
+        raise NotPlainError("data that contains itself")
     raise NotPlainError(f"a `{type(value).__qualname__}`")
 
 
 def flatten(value: object, other: Callable[[Any, Callable[[object], Tree]], Tree] = refuse) -> Tree:
     """Arrays are not copied. `other` is given whatever is not plain, and a way to go on inside it."""
     seen: dict[int, tuple[int, object]] = {}  # holds each object, so that its id is not reused
+    unfinished: set[int] = set()
     depth = 0
 
     def visit(value: Any) -> Tree:
@@ -52,6 +59,8 @@ def flatten(value: object, other: Callable[[Any, Callable[[object], Tree]], Tree
         if kind is int:
             return value if value.bit_length() < 64 else ["int", hex(value)]
         if id(value) in seen:
+            if id(value) in unfinished:
+                return other(Circular(), visit)
             return ["same", seen[id(value)][0]]
         if depth == MAX_DEPTH:
             raise NotPlainError(f"data nested more than {MAX_DEPTH} deep")
@@ -60,7 +69,10 @@ def flatten(value: object, other: Callable[[Any, Callable[[object], Tree]], Tree
             if (tree := immutable(value, kind)) is not None:
                 return tree
             seen[id(value)] = (number := len(seen), value)
-            return ["new", number, mutable(value, kind)]
+            unfinished.add(id(value))
+            tree = ["new", number, mutable(value, kind)]
+            unfinished.remove(id(value))
+            return tree
         finally:
             depth -= 1
 
@@ -114,8 +126,6 @@ def rebuild(tree: Tree, other: Callable[[list[Any]], object] | None = None) -> A
                 built[number] = value = visit(inner)
                 return value
             case ["same", number]:
-                if number not in built:
-                    raise NotPlainError("data that contains itself")
                 return built[number]
             case [str(tag), *items] if tag in _COLLECTIONS:
                 return _COLLECTIONS[tag](map(visit, items))

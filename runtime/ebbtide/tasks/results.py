@@ -1,7 +1,9 @@
 """The calls whose outcome is logged, and which replay answers from the log: `get`, `once` and `save`."""
 
+import math
 import os
 import uuid
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,19 +19,29 @@ from ebbtide.tasks.definition import open_submission
 from ebbtide.tasks.devices import on_host
 from ebbtide.tasks.executors import load
 from ebbtide.tasks.graph import Node
-from ebbtide.tasks.guard import Site
+from ebbtide.tasks.guard import Site, spell
 from ebbtide.tasks.messages import Result
+from ebbtide.tasks.pacer import Pacer
 from ebbtide.tasks.submission import Submission
+from ebbtide.tasks.survey import Survey, global_generators
+
+LARGE_LOG_BYTES = 1 << 30
 
 
 class Results:
     def __init__(self, submission: Submission, store: Directory | None) -> None:
         self._submission, self._store = submission, store
         self._flow, self._rank = submission.flow, submission.rank
+        self._watches: defaultdict[Site, Pacer] = defaultdict(Pacer)
+        self._kept_bytes = 0  # of results outside `iterate`, which stay in the store
 
     def get(self, handle: Any, site: Site) -> np.ndarray:
         flow = self._flow
         op, node = self._begin("get", handle, range(self._rank.size), site)
+        if self._store and not flow.scopes:
+            self._kept_bytes += math.prod(handle.shape) * handle.dtype.itemsize
+            if self._kept_bytes > LARGE_LOG_BYTES:
+                flow.suggest_iterate("Over 1 GiB that `get` returned is kept for replay")
         with flow.fatally():
             if node is None:
                 assert flow.checkpoint
@@ -40,9 +52,9 @@ class Results:
             self._finish(node, raw_bytes(array.copy()) if self._rank.journal else None)
             return array
 
-    def once(self, function: Callable[[], object], site: Site) -> Any:
+    def once(self, function: Callable[[], object], site: Site, home: dict[str, Any]) -> Any:
         op, node = self._begin("once", None, range(0), site)
-        return self._effect(op, node, lambda _: function())
+        return self._effect(op, node, lambda _: self._call_watched(function, site, home))
 
     def save(self, handle: Any, path: Path, site: Site) -> None:
         op, node = self._begin("save", handle, range(1), site)
@@ -72,6 +84,25 @@ class Results:
                 rank.wait(lambda: not node.blockers)
         self._submission.check_bindings()
         return op, node
+
+    def _call_watched(self, function: Callable[[], object], site: Site, home: dict[str, Any]) -> object:
+        """What the function changed in this process, other ranks and later epochs would not see."""
+        pacer, scopes = self._watches[site], self._flow.scopes
+        survey = None
+        if pacer.due():
+            with pacer:
+                survey = Survey(home, function)
+        generators = scopes and global_generators()
+        returned = function()
+        for scope in scopes:
+            if scope.generators == generators:  # here they are a source of seeds, like the clock
+                scope.generators = global_generators()
+        if survey and (name := survey.changed()):
+            raise ReplayError(
+                f"The function given to `once` at {spell(site)} changed `{name}`. It runs on one rank, and "
+                "not at all on a resume. Return the value, and make the change outside it."
+            )
+        return returned
 
     def _assemble(self, handle: Tile, node: Node) -> np.ndarray:
         whole = np.zeros(handle.shape, handle.dtype)

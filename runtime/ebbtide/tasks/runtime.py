@@ -2,6 +2,7 @@
 
 import operator
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
@@ -102,7 +103,7 @@ class Runtime:
             raise UsageError(
                 "`once` takes a function, as in `rt.once(lambda: ...)`, not the result of a call"
             )
-        returned: Returned = self._results.once(function, site_of_caller(1))
+        returned: Returned = self._results.once(function, site_of_caller(1), sys._getframe(1).f_globals)
         return returned
 
     def save(self, array: Array | Tile, path: str | os.PathLike[str]) -> None:
@@ -116,7 +117,7 @@ class Runtime:
         A resume skips finished steps outright, so `state` must hold all that a step passes on.
         """
         self._flow("iterate")
-        loop = Loop(self._session.submission, body, site_of_caller(1))
+        loop = Loop(self._session.submission, body, site_of_caller(1), sys._getframe(1).f_globals)
         last: State = loop.run(state, max(operator.index(steps), 0))
         return last
 

@@ -120,8 +120,11 @@ class Session:
         self.submission = Submission(self.flow)
         self._undo.callback(self.flow.unmute)
         if world.rank == 0:
-            facts = (resumed.number, resumed.cut_at, resumed.last_task_at) if resumed else (None, None, None)
-            self._link.send(ranks.Opened(*facts, hardware.bitwise))
+            self._link.send(
+                ranks.Opened(resumed.number, resumed.cut_at, resumed.last_task_at, hardware.bitwise)
+                if resumed
+                else ranks.Opened(None, None, None, hardware.bitwise)
+            )
 
         self._start_background(hardware, checkpoint)
         self._start_executors([*(Cpu() for _ in range(settings.cpu_executors)), *([gpu] if gpu else [])])

@@ -130,7 +130,7 @@ class Submission:
         arguments: list[Any],
         site: Site,
     ) -> list[Value | None]:
-        """The new value of each tile in `wants`; None for one that is only read."""
+        """The new value of each tile in `wants`, or None if it is only read."""
         op, rank = self.flow.reserve(), self.rank
         if self.flow.restored(op):
             return [
@@ -160,7 +160,7 @@ class Submission:
         return [new for *_, new in accesses]
 
     def _contribute(self, partials: Partials, value: Value, site: Site) -> None:
-        """Parts of equal count merge, as carries do in a binary counter: the tree depends only on call order."""
+        """Parts of equal count merge, like carries in a binary counter, so call order fixes the tree."""
         count = 1
         while partials and partials[-1][0] == count:
             value = self._merged(partials.pop()[1], value, None, site)

@@ -6,6 +6,7 @@ and stops at installed libraries.
 
 import argparse
 import ast
+import builtins
 import dis
 import functools
 import inspect
@@ -49,8 +50,9 @@ class Names(NamedTuple):
 
 
 class Survey:
-    def __init__(self, *roots: Callable[..., object]) -> None:
-        self.home: dict[str, Any] = getattr(inspect.unwrap(roots[0]), "__globals__", {})
+    def __init__(self, home: dict[str, Any], *roots: Callable[..., object]) -> None:
+        """`home` is the user's module. It and its package are followed even if they are installed."""
+        self.home = home
         self.functions: dict[FunctionType, None] = {}
         self.references: list[Reference] = []
         self._described: list[Described] = []
@@ -59,17 +61,16 @@ class Survey:
             self._describe(getattr(root, "__name__", "body"), root)
 
     def print_of(self, name: str, named: Fingerprint) -> FunctionPrint:
-        # Bytecode is what really runs, but changes with Python's version; the source may be unavailable.
+        # Bytecode is what really runs, but changes with Python's version. Either one may match.
         codes = [function.__code__ for function in self.functions]
-        sources = [_source_hash(code) for code in codes]
-        source = None if None in sources else hash_of(sources)
-        return FunctionPrint(name, hash_of([_bytecode_hash(code) for code in codes]), source, named)
+        bytecode, source = (hash_of(list(map(hashed, codes))) for hashed in (_bytecode_hash, _source_hash))
+        return FunctionPrint(name, bytecode, source, named)
 
     def leaves(self, kinds: tuple[type, ...] = (object,)) -> list[Any]:
         """For `fingerprint`, right after the survey: the named values of these kinds."""
         return leaves_of([found.tree for found in self._described if isinstance(found.value, kinds)])
 
-    def changed(self, rebinding: Callable[[Reference], bool]) -> str | None:
+    def changed(self, rebinding: Callable[[Reference], bool] = lambda _: True) -> str | None:
         """The name of something changed in place since the survey, or rebound where `rebinding` matters."""
         for reference in self.references:
             if reference.read() is not reference.value and rebinding(reference):
@@ -124,8 +125,9 @@ class Survey:
             for base in kind.__bases__:
                 self._add_class(base)
             for name, member in vars(kind).items():
-                if not name.startswith("_") or name in ("__init__", "__call__"):
-                    self._describe(f"{kind.__name__}.{name}", getattr(member, "__func__", member))
+                inner = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
+                if isinstance(inner, FunctionType) or not name.startswith("_"):
+                    self._describe(f"{kind.__name__}.{name}", inner)
         return True
 
     def _add_function(self, function: FunctionType) -> None:
@@ -141,6 +143,8 @@ class Survey:
                     self._follow(
                         f"{name}.{attribute}", functools.partial(vars(value).get, attribute, MISSING)
                     )
+            elif name not in namespace and hasattr(builtins, name):
+                continue
             # Another module's private and self-assigned globals are its caches, not the program's inputs.
             elif at_home or callable(value) or not (name.startswith("_") or name in names.assigned):
                 self._follow(name, functools.partial(namespace.get, name, MISSING), function)
@@ -152,8 +156,8 @@ class Survey:
             )
 
     def _follow(self, name: str, read: Callable[[], object], function: FunctionType | None = None) -> None:
-        if (value := read()) is not MISSING:
-            self.references.append(Reference(name, value, read, function))
+        self.references.append(Reference(name, value := read(), read, function))
+        if value is not MISSING:
             self._describe(name, value)
 
     def _is_users(self, namespace: Mapping[str, Any]) -> bool:
@@ -166,6 +170,11 @@ class Survey:
 
 def _content(tree: Tree) -> int:
     return hash_of(leaves_of(tree, sketch=False))
+
+
+def global_generators() -> int:
+    """The state of `random` and `numpy.random`, which any function can draw on without naming it."""
+    return _content(flatten((hash_of(random.getstate()), np.random.get_state(legacy=False))))
 
 
 def content_of(cell: CellType) -> object:
@@ -182,10 +191,10 @@ def names_in(code: CodeType) -> Names:
         latest: list[str] = []
         for instruction in dis.get_instructions(part):
             name = instruction.argval
-            if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL"):
                 latest = names.read.setdefault(name, [])
             elif instruction.opname != "EXTENDED_ARG":
-                if instruction.opname in ("LOAD_ATTR", "LOAD_METHOD") and name not in latest:
+                if instruction.opname in ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR") and name not in latest:
                     latest.append(name)
                 latest = []
             if instruction.opname == "STORE_GLOBAL" or (
@@ -221,8 +230,8 @@ def _bytecode_hash(code: CodeType) -> int:
 
 
 @functools.cache
-def _source_hash(code: CodeType) -> int | None:
+def _source_hash(code: CodeType) -> int:
     try:
         return hash_of(ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(code)))))
-    except (OSError, SyntaxError):
-        return None
+    except (OSError, SyntaxError):  # typed at a prompt, generated, or a lambda in mid-expression
+        return _bytecode_hash(code)
