@@ -5,11 +5,12 @@ from ebbtide_operator.lifecycle.situation import Situation
 
 
 def best_workers(situation: Situation, *, advisory_patience: float = 0) -> list[WorkerStatus]:
-    """Up to `target` of the ready workers, oldest first."""
+    """Up to `target` of the ready workers, oldest first. Only members get the patience."""
     pools, members = situation.spec.pools, situation.member_names
 
     def drawbacks(worker: WorkerStatus) -> tuple[bool, int, bool]:
-        at_risk = worker.advised_at and situation.seconds_since(worker.advised_at) >= advisory_patience
+        patience = advisory_patience if worker.name in members else 0
+        at_risk = worker.advised_at and situation.seconds_since(worker.advised_at) >= patience
         place = pools.index(worker.pool) if worker.pool in pools else len(pools) + (worker.pool is not None)
         return bool(at_risk), place, worker.name not in members
 

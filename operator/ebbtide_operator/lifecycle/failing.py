@@ -75,7 +75,7 @@ def _failure(situation: Situation, reason: str, worker: str, rank: RankExit) -> 
         epoch=situation.status.epoch,
         worker=worker,
         rank=rank.rank,
-        exit_code=1 if rank.interrupted else rank.code if rank.code >= 0 else 128 - rank.code,
+        exit_code=None if rank.interrupted else rank.code if rank.code >= 0 else 128 - rank.code,
         last_lines=list(rank.last_lines),
     )
 

@@ -47,6 +47,7 @@ class Rules:
     stop: float = 600  # for a checkpoint-and-stop
     abort: float = 20  # for killed ranks to be gone
     advisory: float = 300  # of an advisory, before the job moves to the spare worker
+    short_life: float = 60  # many workers in a row that go sooner slow down replacement
     retry: float = 1  # before the first retry after a failure; it doubles
     retry_exit_codes: bool = True  # if false, only ranks killed from outside are tried again
     stop_first_epoch_after: float | None = None  # for `ebbtide run --check`

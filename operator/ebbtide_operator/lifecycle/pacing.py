@@ -3,13 +3,12 @@
 from ebbtide_operator.api import WorkerStatus
 from ebbtide_operator.lifecycle.situation import Situation
 
-_SHORT_LIFE_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 300
 _SPARE_ALLOWANCE = 2  # beyond losing every worker twice
 
 
 def note_departure(situation: Situation, worker: WorkerStatus) -> None:
-    lived_long = worker.ready_at and situation.seconds_since(worker.ready_at) >= _SHORT_LIFE_SECONDS
+    lived_long = worker.ready_at and situation.seconds_since(worker.ready_at) >= situation.rules.short_life
     situation.status.short_lived_workers = 0 if lived_long else situation.status.short_lived_workers + 1
 
 

@@ -5,7 +5,7 @@ import contextlib
 import secrets
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Protocol
 
@@ -44,6 +44,7 @@ class Driver:
         self._rules = Rules(
             poll=_POLL_SECONDS,
             gather=_GATHER_SECONDS,
+            short_life=0,  # it is the user who takes workers away
             retry_exit_codes=local.retry_exit_codes,
             stop_first_epoch_after=checking.STOP_AFTER_SECONDS if check else None,
         )
@@ -51,14 +52,14 @@ class Driver:
 
     async def run(self) -> HPCJobStatus:
         """The job is then finished, or suspended by a signal, or else cut short by a second Ctrl-C."""
-        driving = asyncio.create_task(self._drive())
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if number is not signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
-                asyncio.get_running_loop().add_signal_handler(number, self._interrupt, number, driving)
+        loop = asyncio.get_running_loop()
+        driving = loop.create_task(self._drive())
+        _handle_signals(lambda number, _: loop.call_soon_threadsafe(self._interrupt, number, driving))
         try:
             with contextlib.suppress(asyncio.CancelledError):
                 await driving
         finally:
+            _handle_signals(signal.SIG_IGN)  # only the report and the exit code are left
             self._workers.close(at_once=driving.cancelled())
         if self._job.status.phase is Phase.SUCCEEDED:
             for missed in self._schedule.to_come:
@@ -102,3 +103,10 @@ class Driver:
             self._audience.say("checkpointing and stopping; Ctrl-C again quits at once")
         elif number == signal.SIGINT and time.monotonic() - self._interrupted_at > _SAME_KEYPRESS_SECONDS:
             driving.cancel()
+
+
+def _handle_signals(handler: Callable[[int, object], object] | signal.Handlers) -> None:
+    signal.signal(signal.SIGINT, handler)
+    signal.signal(signal.SIGTERM, handler)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, handler)

@@ -12,11 +12,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ebbtide.protocol import wire
-from ebbtide.protocol.agents import Launch, Member
+from ebbtide.protocol.agents import Member
 
 _PYTHON, _SEAT, _SEAT_SOCKET = "EBBTIDE_SEAT_PYTHON", "EBBTIDE_SEAT", "EBBTIDE_SEAT_SOCKET"
 _LAUNCH_LINE = re.compile(r"HYDRA_LAUNCH: (.*?) (--.*)")
-_WORLD_NAME = re.compile(r"--pmi-kvsname (\S+)")
 
 
 def find_mpiexec(chosen: str | None) -> str | None:
@@ -29,7 +28,6 @@ def mpiexec_command(mpiexec: str, members: Sequence[Member]) -> list[str]:
     hosts = ",".join(f"worker{index}:{member.ranks}" for index, member in enumerate(members))
     return [
         mpiexec,
-        "-verbose",  # for the world's name, which it tells no other way
         *("-launcher", "manual", "-localhost", wire.split_address(members[0].address)[0]),
         *("-genvnone", "-wdir", "/", "-hosts", hosts, "-n", str(sum(member.ranks for member in members))),
         # Each worker fills in its own paths: pools can have different images.
@@ -48,31 +46,13 @@ def variables_for_rank(seat: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in seat.items() if name not in incidental}
 
 
-class LaunchReader:
-    """Collects each member's `Launch` from the lines that mpiexec prints."""
-
-    def __init__(self) -> None:
-        self.launches: list[Launch] = []
-        self._world_name = ""
-
-    def read(self, line: str) -> None:
-        if named := _WORLD_NAME.search(line):
-            self._world_name = named[1]
-        elif launch := _LAUNCH_LINE.match(line):
-            options = [option for option in launch[2].split() if option != "--debug"]
-            self.launches.append(Launch((launch[1], *options), self._world_name))
+def proxy_commands(output: bytes) -> list[tuple[str, ...]]:
+    """Those among some lines that mpiexec printed. They come in the order of members."""
+    return [(proxy, *options.split()) for proxy, options in _LAUNCH_LINE.findall(os.fsdecode(output))]
 
 
-def proxy_command(mpiexec: str, launch: Launch) -> list[str]:
+def with_own_proxy(command: Sequence[str], mpiexec: str) -> list[str]:
     """The first member's proxy may lie elsewhere than this worker's."""
-    theirs, *options = launch.proxy_command
+    theirs, *options = command
     ours = shutil.which(Path(theirs).name, path=Path(mpiexec).resolve().parent)
     return [ours or theirs, *options]
-
-
-def shared_memory_pattern(launch: Launch) -> str:
-    """The files that killed ranks leave. MPICH names them by the 32-bit FNV-1a hash of the world's name."""
-    digest = 0x811C9DC5
-    for byte in launch.world_name.encode():
-        digest = (digest ^ byte) * 0x01000193 & 0xFFFFFFFF
-    return f"/dev/shm/mpich_*_{digest:x}_*"

@@ -16,7 +16,7 @@ from ebbtide.agent.relaying import Relay
 from ebbtide.agent.settings import Settings
 from ebbtide.agent.sweeping import Sweeper
 from ebbtide.protocol import wire
-from ebbtide.protocol.agents import Join, Launch, Order, Request
+from ebbtide.protocol.agents import Join, Order, Request
 
 JOIN_SECONDS = 2
 _RETRY_SECONDS = 0.1
@@ -41,14 +41,14 @@ class Launcher:
     def __init__(self, order: Order, settings: Settings, children: Children, sweeper: Sweeper) -> None:
         self._order, self._settings, self._children, self._sweeper = order, settings, children, sweeper
         self._index = [member.name for member in order.members].index(settings.name)
-        self._reader = hydra.LaunchReader()
+        self._proxy_commands: list[tuple[str, ...]] = []
         self._all_read = asyncio.Event()
         self._daemons: dict[Child, asyncio.Task[str]] = {}
 
-    async def launch_of(self, member: int) -> Launch | None:
+    async def proxy_command(self, member: int) -> tuple[str, ...]:
         """On the first member, once mpiexec has printed it."""
         await self._all_read.wait()
-        return self._reader.launches[member] if 0 <= member < len(self._reader.launches) else None
+        return self._proxy_commands[member] if 0 <= member < len(self._proxy_commands) else ()
 
     async def take_seats(self) -> list[Seat]:
         path = self._sweeper.directory / f"{self._order.epoch}-seats"
@@ -56,9 +56,8 @@ class Launcher:
             with listen(path) as listener:
                 if self._index == 0:
                     self._start(hydra.mpiexec_command(self._settings.mpiexec, self._order.members), path)
-                launch = await self._unless_hydra_ends(asyncio.create_task(self._find_launch()))
-                self._sweeper.add_files(hydra.shared_memory_pattern(launch))
-                self._start(hydra.proxy_command(self._settings.mpiexec, launch), path)
+                proxy = await self._unless_hydra_ends(asyncio.create_task(self._fetch_proxy_command()))
+                self._start(hydra.with_own_proxy(proxy, self._settings.mpiexec), path)
                 return await self._unless_hydra_ends(asyncio.create_task(self._accept_seats(listener)))
         except OSError as error:
             raise LaunchError(f"MPI could not be started: {error}") from None
@@ -78,8 +77,7 @@ class Launcher:
         loop = asyncio.get_running_loop()
 
         def read(lines: bytes) -> None:
-            if not self._all_read.is_set():
-                loop.call_soon_threadsafe(self._read, lines)
+            loop.call_soon_threadsafe(self._read, lines)
 
         stdout, stderr = Relay(read), Relay(lambda _: None)
         variables = {**self._settings.rank_environment, **hydra.seat_environment(seat_socket)}
@@ -93,9 +91,8 @@ class Launcher:
         self._daemons[child] = asyncio.create_task(last_words())
 
     def _read(self, lines: bytes) -> None:
-        for line in lines.decode(errors="replace").splitlines():
-            self._reader.read(line)
-        if len(self._reader.launches) >= len(self._order.members):
+        self._proxy_commands += hydra.proxy_commands(lines)
+        if len(self._proxy_commands) >= len(self._order.members):
             self._all_read.set()
 
     async def _unless_hydra_ends(self, task: asyncio.Task[_T]) -> _T:
@@ -109,15 +106,15 @@ class Launcher:
             task.cancel()
             await asyncio.wait([task])
 
-    async def _find_launch(self) -> Launch:
+    async def _fetch_proxy_command(self) -> tuple[str, ...]:
         """From the first member itself, so that a start needs nothing more of the operator."""
         first = self._order.members[0]
         request = Request(first.name, Join(self._order.epoch, self._index))
         while True:
             try:
                 report = await wire.ask(first.address, self._settings.secret, request, 2 * JOIN_SECONDS)
-                if report.launch:
-                    return report.launch
+                if report.proxy_command:
+                    return report.proxy_command
             except wire.NoAnswer:
                 pass
             await asyncio.sleep(_RETRY_SECONDS)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import secrets
 import signal
+import time
 from collections.abc import Callable
 
 from ebbtide.agent.children import Children
@@ -12,10 +13,11 @@ from ebbtide.agent.settings import Settings
 from ebbtide.agent.sweeping import Sweeper
 from ebbtide.agent.world import World
 from ebbtide.protocol import wire
-from ebbtide.protocol.agents import Join, Launch, Order, Probe, Report, Request, Wish
+from ebbtide.protocol.agents import Join, Order, Probe, Report, Request, Wish
 
 _LONGEST_POLL_SECONDS = 60
 _DEAD_PEER_SECONDS = 10  # a stop needs every rank, so a leaving agent gives it up after this silence
+_STOP_SECONDS = 600  # on a laptop no kubelet follows SIGTERM with SIGKILL
 _LINGER_SECONDS = 2  # for the other workers' ranks to end, and for the last report to be fetched
 
 
@@ -56,9 +58,11 @@ class Agent:
     async def _wind_up(self, world: World) -> None:
         was_running = not world.ended.is_set()
         world.wish(Wish.STOP)
+        deadline = time.monotonic() + _STOP_SECONDS
         while not world.ended.is_set():
             await self._wait_until(world.ended.is_set, 1)
-            if max(world.report().suspects.values(), default=0) > _DEAD_PEER_SECONDS:
+            peer_is_dead = max(world.report().suspects.values(), default=0) > _DEAD_PEER_SECONDS
+            if peer_is_dead or time.monotonic() > deadline:
                 world.wish(Wish.ABORT)
         if was_running:
             await self._wait_until(lambda: self._dismissed, _LINGER_SECONDS)
@@ -71,16 +75,16 @@ class Agent:
         caller.add_done_callback(self._callers.discard)
 
     async def _respond(self, request: Request) -> Report:
-        launch = None
+        proxy_command: tuple[str, ...] = ()
         match request.body:
             case Order() as order:
                 self._obey(order)
             case Probe(revision=revision, wait=wait):
                 await self._wait_until(lambda: self._revision != revision, min(wait, _LONGEST_POLL_SECONDS))
             case Join() as join:
-                launch = await self._launch_for(join)
+                proxy_command = await self._proxy_command(join)
         world = self._world.report() if self._world else None
-        return Report(self._incarnation, self._revision, self._leaving.is_set(), world, launch)
+        return Report(self._incarnation, self._revision, self._leaving.is_set(), world, proxy_command)
 
     def _obey(self, order: Order) -> None:
         if order.wish is Wish.EXIT:
@@ -100,14 +104,14 @@ class Agent:
             self._world.wish(order.wish)
             self._world.request_checkpoints(order.checkpoint_requests)
 
-    async def _launch_for(self, join: Join) -> Launch | None:
+    async def _proxy_command(self, join: Join) -> tuple[str, ...]:
         """A member's order may arrive before ours."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(JOIN_SECONDS):
                 await self._wait_until(lambda: bool(self._world and self._world.epoch >= join.epoch), None)
                 if self._world and self._world.epoch == join.epoch:
-                    return await self._world.launcher.launch_of(join.member)
-        return None
+                    return await self._world.launcher.proxy_command(join.member)
+        return ()
 
     async def _wait_until(self, condition: Callable[[], bool], seconds: float | None) -> None:
         with contextlib.suppress(TimeoutError):

@@ -11,6 +11,7 @@ import msgspec
 from ebbtide.agent.children import Children
 from ebbtide.agent.heartbeats import Heartbeats
 from ebbtide.agent.launching import Launcher, LaunchError, Seat
+from ebbtide.agent.pmi import PmiTap
 from ebbtide.agent.rank import Rank
 from ebbtide.agent.settings import Settings
 from ebbtide.agent.sweeping import Sweeper
@@ -102,29 +103,30 @@ class World:
         return []
 
     async def _run_rank(self, seat: Seat, local_ranks: int) -> None:
-        with seat.connection:
+        with seat.connection, seat.pmi:
             if self._report.wish is not Wish.RUN:
-                seat.pmi.close()
                 return
             number = int(seat.variables["PMI_RANK"])
             rank = Rank(number, self._sweeper.directory / f"{self.epoch}-{number}", self._hear)
+            pmi = PmiTap(seat.pmi, self._sweeper.add_files, rank.aborted)
+            with pmi.ranks_end:
+                rank.start(
+                    self._children, self._settings.command, self._variables(seat), pmi.ranks_end.fileno()
+                )
             self._ranks.append(rank)
-
-            def started() -> None:
-                seat.pmi.close()
-                self._note(started=len(self._ranks) == local_ranks)
+            self._note(started=len(self._ranks) == local_ranks)
 
             following = asyncio.create_task(self._follow_hydra(seat, rank))
-            variables = {**self._settings.rank_environment, **seat.variables}
-            variables[environment.EPOCH] = str(self.epoch)
-            if self._order.stop_after is not None:
-                variables[environment.STOP_AFTER] = str(self._order.stop_after)
-            ending = await rank.run(
-                self._children, self._settings.command, variables, seat.pmi.fileno(), started
-            )
+            ending = await rank.wait(pmi)
             following.cancel()
             await asyncio.wait([following])
             self._note(exits=(*self._report.exits, ending))
+
+    def _variables(self, seat: Seat) -> dict[str, str]:
+        variables = {**self._settings.rank_environment, **seat.variables, environment.EPOCH: str(self.epoch)}
+        if self._order.stop_after is not None:
+            variables[environment.STOP_AFTER] = str(self._order.stop_after)
+        return variables
 
     async def _follow_hydra(self, seat: Seat, rank: Rank) -> None:
         with contextlib.suppress(ConnectionError):

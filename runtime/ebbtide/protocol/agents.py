@@ -47,7 +47,7 @@ class Probe(msgspec.Struct, tag=True, frozen=True):
 
 
 class Join(msgspec.Struct, tag=True, frozen=True):
-    """From a member to the first one, which answers with the report's `launch` filled in."""
+    """From a member to the first one, which answers with the report's `proxy_command` filled in."""
 
     epoch: int
     member: int
@@ -57,13 +57,6 @@ class Request(msgspec.Struct, frozen=True):
     worker: str  # for whom it is meant, since addresses are reused
     body: Order | Probe | Join
     version: int = VERSION
-
-
-class Launch(msgspec.Struct, frozen=True):
-    """How a member joins the world that `mpiexec` is starting."""
-
-    proxy_command: tuple[str, ...]
-    world_name: str  # MPICH names its shared memory after it
 
 
 class RankExit(msgspec.Struct, frozen=True):
@@ -100,5 +93,5 @@ class Report(msgspec.Struct, frozen=True):
     revision: int = 0  # rises with all news but progress
     leaving: bool = False  # it got SIGTERM
     world: WorldReport | None = None  # of the latest epoch that it was told of
-    launch: Launch | None = None
+    proxy_command: tuple[str, ...] = ()
     version: int = VERSION
