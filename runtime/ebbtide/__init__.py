@@ -29,7 +29,7 @@ __all__ = [
     "task",
 ]
 
-_MODULES = ("errors", "tasks.modes", "tasks.arrays", "tasks.definition", "tasks.runtime")
+_MODULES = ("errors", "tasks.modes", "tasks.definition", "tasks.arrays", "tasks.runtime")
 
 if not TYPE_CHECKING:
 

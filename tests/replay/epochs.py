@@ -10,6 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ebbtide.tasks.exits import unlink_shared_memory
+
 PROGRAMS = Path(__file__).parent / "programs"
 MPIEXEC = Path(sys.executable).with_name("mpiexec")
 PREAMBLE = "import os, signal, sys, time\nimport numpy as np\nimport ebbtide as et\n"
@@ -56,6 +58,8 @@ class Epoch:
 
     def signal(self, number, ranks=slice(None)):
         for pid in self._files[2].read_text().split()[ranks] if self.running else ():
+            if number == signal.SIGKILL:
+                unlink_shared_memory(int(pid))
             with suppress(ProcessLookupError):
                 os.kill(int(pid), number)
 

@@ -41,8 +41,8 @@ def test_notices_repeat_no_line_and_no_append(job, style, undisturbed):
     outcomes = [interrupt(job, style, signal.SIGTERM, ranks=ranks) for ranks in (3, 1, 2)]
     outcomes.append(job.run(WALK, style, STEPS, ranks=2))
 
-    assert [outcome.code != 0 for outcome in outcomes] == [True, True, True, False]
-    assert outcomes[1].code == 75
+    assert all("ebbtide: Stopped" in outcome.err for outcome in outcomes[:3])
+    assert (outcomes[1].code, outcomes[3].code) == (75, 0)
     assert ("".join(outcome.out for outcome in outcomes), files_of(job)) == undisturbed
 
 

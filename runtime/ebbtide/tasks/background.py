@@ -1,6 +1,5 @@
 """The thread that does all of a rank's MPI and checkpointing, whatever the script is doing."""
 
-import os
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -8,8 +7,8 @@ from dataclasses import dataclass, field
 from ebbtide.protocol.environment import EXIT_STOPPED
 from ebbtide.tasks import messages
 from ebbtide.tasks.cuts import Cutter, take_report
+from ebbtide.tasks.exits import exit_at_once
 from ebbtide.tasks.leader import Leader
-from ebbtide.tasks.output import flush_output
 from ebbtide.tasks.rank import Rank
 from ebbtide.tasks.transfers import Transfers
 from ebbtide.tasks.world import World
@@ -43,8 +42,7 @@ class Background:
             busy = self._step()
             told = self.world.all_told()
             if told and self._verdict == "stop":
-                flush_output()
-                os._exit(EXIT_STOPPED)
+                exit_at_once(EXIT_STOPPED)
             if told and self._verdict == "close" and not self._staying:
                 return
             if busy:

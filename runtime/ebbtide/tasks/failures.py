@@ -5,7 +5,6 @@ once, since its peers may be waiting for it.
 """
 
 import contextlib
-import os
 import threading
 import time
 import traceback
@@ -14,8 +13,9 @@ from typing import Literal
 
 from ebbtide.errors import FencedError, ReplayError, StoreError, TaskError
 from ebbtide.protocol import ranks
+from ebbtide.tasks.exits import exit_at_once, tidy_up
 from ebbtide.tasks.link import AgentLink
-from ebbtide.tasks.output import flush_output, warn
+from ebbtide.tasks.output import warn
 from ebbtide.tasks.world import MpiError, World, abort
 
 Kind = Literal["Application", "Replay", "Store", "Fenced", "Transport"]
@@ -56,10 +56,10 @@ def end_world(error: BaseException, world: World, link: AgentLink) -> None:
     if world.rank != 0:
         time.sleep(HEAD_START_SECONDS)
     message = describe(error)
-    flush_output()
+    tidy_up()
     warn(message)
     link.send(ranks.Failed(KINDS.get(type(error), "Application"), message))
     if world.size > 1:
         time.sleep(DRAIN_SECONDS)
         abort()
-    os._exit(1)
+    exit_at_once(1)
