@@ -52,7 +52,8 @@ def _map_array(path: Path) -> NDArray[np.float64]:
         except OSError:
             raise
         except Exception as error:  # NumPy's header parser lets several kinds through
-            raise InputError(f"{path} is not a whole .npy file of numbers: {error}") from None
+            reason = str(error).partition("\n")[0][:100]
+            raise InputError(f"{path} is not a whole .npy file of numbers: {reason}") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 

@@ -25,7 +25,7 @@ def scaling(start: Model, water: NDArray[np.bool_]) -> Model:
     depth = np.arange(len(start))[:, None] + _SURFACE_DEPTH
     # An edge cell stands for all its copies in the absorbing layer, and gets their gradient too.
     copies = Grid(*start.shape).fold(np.ones(Grid(*start.shape).shape))
-    scale: Model = np.where(water, 0, start * np.sqrt(depth / copies)).astype(np.float32)
+    scale: Model = np.where(water, 0, start * depth / np.sqrt(copies)).astype(np.float32)
     return scale
 
 

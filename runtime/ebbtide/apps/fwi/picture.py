@@ -23,7 +23,8 @@ def draw(true: Model, start: Model, result: Model, survey: Survey, misfits: Sequ
     rows, columns = (3, 1) if shape < 0.5 else (1, 3)
     models_inches = rows * (0.83 * _WIDTH_INCHES / columns * shape + 0.35) + 0.45
     figure = Figure(figsize=(_WIDTH_INCHES, models_inches + 2), layout="constrained")
-    above, below = map(figure.add_subfigure, figure.add_gridspec(2, 1, height_ratios=(models_inches, 2)))
+    parts = figure.add_gridspec(2, 1, height_ratios=(models_inches, 2))
+    above, below = figure.add_subfigure(parts[0]), figure.add_subfigure(parts[1])
     panels = above.subplots(rows, columns, sharex=True, sharey=True)
 
     km = survey.spacing / 1000

@@ -14,7 +14,7 @@ MAX_SHOT_BYTES = 4 * 2**30
 MAX_DATA_BYTES = 4 * 2**30
 
 # Cells per wavelength at the peak frequency, in the slowest rock. The wavelet reaches 2.5 times higher.
-_DEFAULT_CELLS_PER_WAVELENGTH = 9
+_DEFAULT_CELLS_PER_WAVELENGTH = 8
 _FEWEST_CELLS_PER_WAVELENGTH = 5
 _SAMPLES_PER_PERIOD = 8
 _DELAY_PERIODS = 1.3
