@@ -21,6 +21,7 @@ from ebbtide.checkpoint.reader import Checkpoint
 from ebbtide.errors import EbbtideError
 from ebbtide.placement.plan import Plan
 from ebbtide.protocol import environment, ranks
+from ebbtide.tasks.allocator import reuse_freed_blocks
 from ebbtide.tasks.background import Background
 from ebbtide.tasks.coordinator import Coordinator
 from ebbtide.tasks.cuts import Cutter
@@ -136,6 +137,7 @@ class Session:
         return Directory(directory / f"runtime-{earlier + 1}" if earlier else directory)
 
     def _configure_process(self) -> None:
+        reuse_freed_blocks()
         # BLAS's thread count changes its bits. The variables reach libraries that load later.
         os.environ.update(environment.ONE_BLAS_THREAD)
         self._undo.enter_context(threadpool_limits(1))
