@@ -81,7 +81,8 @@ time.sleep(600)"""
     gang.order(2, wish=Wish.ABORT)
     for agent in gang.agents:
         agent.ended()
-        assert not os.path.exists(agent.stdout.strip() or "/")
+        assert "mpich_shm" in agent.stdout
+        assert not os.path.exists(agent.stdout.strip())
 
 
 def test_rank_that_finishes_first_does_not_end_the_others(gang):
@@ -177,3 +178,16 @@ def test_agent_without_its_settings_says_which_is_missing():
         [sys.executable, "-m", "ebbtide.agent", "--", "true"], capture_output=True, text=True
     )
     assert (result.returncode, result.stderr) == (1, "ebbtide agent: EBBTIDE_WORKER_NAME is not set\n")
+
+
+def test_last_message_of_a_rank_is_heard_after_some_that_the_agent_does_not_know(gang):
+    source = """
+import os, socket
+agent = socket.socket(socket.AF_UNIX)
+agent.connect(os.environ["EBBTIDE_AGENT_SOCKET"])
+agent.sendall(b'{"type": "Warming"}\\nnot json\\n' + b"x" * 3000000 + b"\\n")
+agent.sendall(b'{"type": "Failed", "kind": "Store", "message": "no disk", "new": 1}\\n')
+os._exit(1)"""
+    (agent,) = gang.start(1, *python(source))
+    gang.order()
+    assert agent.ended().exits[0].failure.message == "no disk"

@@ -44,3 +44,21 @@ def test_on_a_terminal_the_programs_output_passes_the_live_line_unchanged(tmp_pa
     assert b"Pending" in screen
     assert b"[bold]kept[/bold] :smile: \x1b[31mred\x1b[0m\r\n" in screen
     assert b"no newline\r\n" in screen
+
+
+def test_lines_of_ranks_that_write_in_blocks_to_one_pipe_stay_whole(tmp_path):
+    script = "import sys; sys.stdout.write(''.join(f'{n}\\n' for n in range(200000)))"
+    command = [
+        sys.executable,
+        "-m",
+        "ebbtide_operator.cli",
+        "run",
+        "-n",
+        "2",
+        "--",
+        sys.executable,
+        "-c",
+        script,
+    ]
+    lines = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout.splitlines()
+    assert sorted(map(int, lines)) == sorted([*range(200000)] * 2)

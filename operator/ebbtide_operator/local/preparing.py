@@ -120,8 +120,11 @@ def _container_variables(spec: HPCJobSpec) -> dict[str, str]:
 
 def _expand(text: str, variables: Mapping[str, str]) -> str:
     """As Kubernetes does: $(NAME) if it is defined, and $$ for $."""
-    if "\0" in text:
-        raise CannotRun(f"a command or variable cannot hold a NUL character: {text[:40]!r}")
+    try:
+        if b"\0" in os.fsencode(text):
+            raise CannotRun(f"a command or variable cannot hold a NUL character: {text[:40]!a}")
+    except UnicodeEncodeError:
+        raise CannotRun(f"{text[:40]!a} cannot be passed on in this locale; set LC_ALL=C.UTF-8") from None
     return _REFERENCE.sub(lambda found: variables.get(found[1], found[0]) if found[1] else "$", text)
 
 

@@ -17,7 +17,7 @@ _TAIL_BYTES = 4096
 _TAIL_LINES = 20
 _LONGEST_LINE = 1 << 16
 _PARTIAL_LINE_SECONDS = 0.5
-_writing = threading.Lock()
+_writing = {1: threading.Lock(), 2: threading.Lock()}
 
 
 class Relay:
@@ -63,8 +63,9 @@ class Relay:
             self._tail = (self._tail + data)[-_TAIL_BYTES:]
             held += data
             finishing = self._finishing in ready
-            flush = finishing or not data or len(held) > _LONGEST_LINE
-            end = len(held) if flush else max(held.rfind(b"\n"), held.rfind(b"\r")) + 1
+            end = max(held.rfind(b"\n"), held.rfind(b"\r")) + 1
+            if finishing or not data or len(held) - end > _LONGEST_LINE:
+                end = len(held)
             self._deliver(held[:end])
             held = held[end:]
             if finishing:
@@ -74,9 +75,9 @@ class Relay:
 def write_lines(descriptor: int, data: bytes) -> None:
     """In pieces that a pipe keeps whole, since the workers of a local job share one."""
     while data:
-        with _writing:
-            end = data.rfind(b"\n", 0, select.PIPE_BUF) + 1 or data.find(b"\n") + 1 or len(data)
-            piece, data = data[:end], data[end:]
+        end = data.rfind(b"\n", 0, select.PIPE_BUF) + 1 or data.find(b"\n") + 1 or len(data)
+        piece, data = data[:end], data[end:]
+        with _writing[descriptor]:
             while piece:
                 try:
                     piece = piece[os.write(descriptor, piece) :]
