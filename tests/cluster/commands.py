@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[2]
+EXAMPLES = REPOSITORY / "examples"
 
 
 class CommandFailed(AssertionError):

@@ -2,8 +2,7 @@ import os
 
 import pytest
 
-from tests.cluster.commands import CommandFailed
-from tests.cluster.jobs import EXAMPLES
+from tests.cluster.commands import EXAMPLES, CommandFailed
 from tests.cluster.kubectl import OPERATOR_NAMESPACE, Cluster
 from tests.cluster.providers import Kind, Namespaces
 
@@ -34,18 +33,8 @@ def installed(provider):
     cluster.wait_for_operator()
     for node in cluster.spot_nodes:  # tainted only now, so that the operator was free to choose one
         cluster.reset_spot_node(node)
-    volume = {
-        "capacity": {"storage": "10Gi"},
-        "accessModes": ["ReadWriteMany"],
-        "hostPath": {"path": provider.shared_folder_on_nodes},
-        "claimRef": {"namespace": "default", "name": "scratch"},
-    }
-    cluster.apply(
-        {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "shared"}, "spec": volume}
-    )
-    for file in ("pools.yaml", "checkpoint-claim.yaml"):
-        cluster.kubectl("apply", f"--filename={EXAMPLES / file}")
-    cluster.kubectl("wait", "pvc/scratch", "--for=jsonpath={.status.phase}=Bound", "--timeout=1m")
+    cluster.kubectl("apply", f"--filename={EXAMPLES / 'pools.yaml'}")
+    cluster.provide_claim("scratch")
     return cluster
 
 

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import yaml
 
-from tests.cluster.commands import REPOSITORY, wait_until
+from tests.cluster.commands import EXAMPLES, wait_until
 
-EXAMPLES = REPOSITORY / "examples"
 PROGRAMS = Path(__file__).parent / "programs"
 
 
 def example(file, name=None):
     manifest = yaml.safe_load((EXAMPLES / file).read_text())
-    manifest["metadata"]["name"] = name or manifest["metadata"]["name"]
+    if name:
+        manifest["metadata"]["name"] = name
+        pod_spec(manifest).pop("affinity", None)  # it selects pods by the example's name
     # All nodes share this machine's cores and memory.
     main_container(manifest)["resources"] = {"requests": {"cpu": "10m"}}
     return manifest
@@ -40,7 +41,7 @@ class Job:
         """Applies it, with the test programs and `files` in its working directory."""
         self.cluster = cluster
         self.name = manifest["metadata"]["name"]
-        self.folder = cluster.provider.shared_folder / "default" / self.name / "work"
+        self.folder = cluster.provider.shared_folder / "scratch" / "default" / self.name / "work"
         for folder in (self.folder.parent.parent, self.folder.parent, self.folder):
             if not folder.exists():
                 folder.mkdir()

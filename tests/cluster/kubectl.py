@@ -2,7 +2,9 @@
 
 import json
 
-from tests.cluster.commands import REPOSITORY, wait_until
+import yaml
+
+from tests.cluster.commands import EXAMPLES, REPOSITORY, wait_until
 from tests.cluster.providers import IMAGES
 
 OPERATOR_NAMESPACE = "ebbtide-system"
@@ -34,6 +36,25 @@ class Cluster:
             *("helm", "install", release, REPOSITORY / "charts" / "ebbtide", f"--namespace={namespace}"),
             f"--set=image.repository={repository},image.tag={tag}",
         )
+
+    def provide_claim(self, name):
+        """The example's claim, bound to an empty folder that all nodes share. Returns that folder."""
+        folder = self.provider.shared_folder / name
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o1777)
+        claim = yaml.safe_load((EXAMPLES / "checkpoint-claim.yaml").read_text()) | {
+            "metadata": {"name": name}
+        }
+        volume = {
+            "capacity": claim["spec"]["resources"]["requests"],
+            "accessModes": claim["spec"]["accessModes"],
+            "hostPath": {"path": f"{self.provider.shared_folder_on_nodes}/{name}"},
+            "claimRef": {"namespace": "default", "name": name},
+        }
+        self.apply(claim | {"kind": "PersistentVolume", "spec": volume})
+        self.apply(claim)
+        self.kubectl("wait", f"pvc/{name}", "--for=jsonpath={.status.phase}=Bound", "--timeout=1m")
+        return folder
 
     def operator_pods(self):
         pods = self.get("pods", f"--namespace={OPERATOR_NAMESPACE}")["items"]

@@ -22,11 +22,14 @@ def operator_may(cluster, verb, resource, namespace="default", name="", group=""
     }
     review = {
         "apiVersion": "authorization.k8s.io/v1",
-        "kind": "SelfSubjectAccessReview",
-        "spec": {"resourceAttributes": action},
+        "kind": "SubjectAccessReview",
+        "spec": {
+            "user": f"system:serviceaccount:{OPERATOR_NAMESPACE}:ebbtide-operator",
+            "groups": ["system:authenticated", "system:serviceaccounts"],
+            "resourceAttributes": action,
+        },
     }
-    operator = f"--as=system:serviceaccount:{OPERATOR_NAMESPACE}:ebbtide-operator"
-    answer = cluster.kubectl("create", "--filename=-", "--output=json", operator, stdin=json.dumps(review))
+    answer = cluster.kubectl("create", "--filename=-", "--output=json", stdin=json.dumps(review))
     return json.loads(answer)["status"]["allowed"]
 
 
@@ -59,15 +62,24 @@ def test_second_release_is_refused(installed):
 def test_upgraded_operator_under_another_uid_leads_only_after_the_old_one_has_stopped(installed):
     old, namespace = installed.leader(), f"--namespace={OPERATOR_NAMESPACE}"
     # The old pod stays for as long as the new one is not counted as available.
-    change = {"minReadySeconds": 3600, "template": {"spec": {"securityContext": {"runAsUser": 1_000_123}}}}
+    change = {"minReadySeconds": 500, "template": {"spec": {"securityContext": {"runAsUser": 1_000_123}}}}
     installed.patch("deployment", "ebbtide-operator", {"spec": change}, namespace)
     try:
         (new,) = wait_until("a second pod", lambda: installed.operator_pods().keys() - {old})
         installed.kubectl("wait", f"pod/{new}", "--for=condition=Ready", "--timeout=2m", namespace)
         wait_until("it to ask for the Lease", lambda: "waiting for the Lease" in installed.operator_log(new))
         assert installed.leader() == old
-        assert "leading" not in installed.operator_log(new)
+        assert "leading as" not in installed.operator_log(new)
     finally:
         installed.patch("deployment", "ebbtide-operator", {"spec": {"minReadySeconds": 0}}, namespace)
         installed.wait_for_operator()
     assert installed.leader() == new
+
+
+def test_operator_stops_when_a_rival_has_the_lease_and_takes_over_once_that_is_silent(installed):
+    pod, namespace = installed.leader(), f"--namespace={OPERATOR_NAMESPACE}"
+    installed.patch("lease", "ebbtide-operator", {"spec": {"holderIdentity": "rival"}}, namespace)
+    installed.wait_for_operator()
+    assert installed.operator_pods()[pod]["status"]["containerStatuses"][0]["restartCount"] == 1
+    last_words = installed.kubectl("logs", pod, "--previous", namespace).splitlines()[-1]
+    assert last_words.startswith("error: could not renew the Lease")

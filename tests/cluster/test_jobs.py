@@ -74,3 +74,13 @@ def test_agent_that_cannot_start_fails_the_job_with_its_last_words(cluster):
     failure = Job(cluster, manifest).wait_for_phase("Failed")["failure"]
     assert failure["reason"] == "WorkerCrashed"
     assert "/nowhere" in failure["message"]
+
+
+def test_jobs_of_different_uids_each_get_a_working_directory_on_an_empty_claim(cluster):
+    claim = cluster.provide_claim("empty")
+    for uid in (1001, 1002):
+        manifest = python_job(f"user-{uid}", "-c", "import os; print(os.getuid(), file=open('uid', 'w'))")
+        manifest["spec"]["checkpoint"]["claimName"] = "empty"
+        pod_spec(manifest)["securityContext"]["runAsUser"] = uid
+        Job(cluster, manifest).wait_for_phase("Succeeded")
+        assert (claim / "default" / f"user-{uid}" / "work" / "uid").read_text() == f"{uid}\n"

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.cluster.commands import CommandFailed
-from tests.cluster.jobs import EXAMPLES, example, main_container, pod_spec
+from tests.cluster.commands import EXAMPLES, CommandFailed
+from tests.cluster.jobs import example, main_container, pod_spec
 from tests.cluster.kubectl import NOTICE_TAINT
 
 pytestmark = [pytest.mark.cluster, pytest.mark.timeout(1200)]

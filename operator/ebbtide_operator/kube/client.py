@@ -18,6 +18,7 @@ from ebbtide_operator.api import GROUP, VERSION
 Manifest = dict[str, Any]
 
 REQUEST_SECONDS = 10.0
+_STRICT = {"fieldValidation": "Strict"}  # by default, a field that the server does not know is dropped
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ class Client:
         return list(listing["items"])
 
     async def create(self, path: str, manifest: Manifest) -> bool:
-        """False if it exists already. Unknown fields are refused, where the default would drop them."""
+        """False if it exists already."""
         try:
-            await self._request("POST", path, manifest, {"fieldValidation": "Strict"})
+            await self._request("POST", path, manifest, _STRICT)
         except ApiError as error:
             if error.reason == "AlreadyExists":
                 return False
@@ -82,7 +83,7 @@ class Client:
 
     async def replace(self, path: str, manifest: Manifest) -> Manifest:
         """Fails with a conflict unless the manifest's `resourceVersion` is still the latest."""
-        return await self._request("PUT", path, manifest)
+        return await self._request("PUT", path, manifest, _STRICT)
 
     async def delete(self, path: str, uid: str) -> None:
         """Deletes that very object, and never a later one of the same name."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from ebbtide_operator.agents import AgentClient
-from ebbtide_operator.api import Condition, HPCJob, HPCJobStatus, explain
+from ebbtide_operator.api import Condition, HPCJob, HPCJobStatus, Phase, explain
 from ebbtide_operator.kube.acting import create_pods, delete_pods
 from ebbtide_operator.kube.client import JOBS, Client, Manifest
 from ebbtide_operator.kube.credentials import JobSecret, job_secret
@@ -179,7 +179,7 @@ class JobDriver:
 
     async def _report_invalid(self, manifest: Manifest, problems: str) -> None:
         """For what the CRD's schema cannot express, such as a length of time that is out of range."""
-        status = manifest.get("status", {})
+        status = manifest.get("status", {"phase": Phase.PENDING})
         conditions = status.get("conditions", [])
         if any(c["type"] == SPEC_VALID and c["message"] == problems for c in conditions):
             return

@@ -36,12 +36,11 @@ class Metrics:
             earlier = known.get(record.epoch)
             if earlier is None:
                 self._epochs.labels(record.reason).inc()
+            # Until an epoch computes, its lost work is only an estimate, which the store may lower.
             is_newly_timed = earlier is None or earlier.stall_seconds is None
             if record.stall_seconds is not None and is_newly_timed and record.reason is not Reason.START:
                 self._stall.observe(record.stall_seconds)
-            self._lost_work.inc(
-                max(0, record.lost_work_seconds - (earlier.lost_work_seconds if earlier else 0))
-            )
+                self._lost_work.inc(record.lost_work_seconds)
         checkpoint = after.last_checkpoint
         if checkpoint and checkpoint != before.last_checkpoint and checkpoint.seconds is not None:
             self._checkpoints.inc()

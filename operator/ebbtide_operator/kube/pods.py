@@ -99,6 +99,8 @@ def _mount_claim(job: HPCJob, spec: Manifest, main: Manifest) -> None:
     # No subPath: the kubelet would make the job's folder as root, and the job could not write in it.
     main.setdefault("volumeMounts", []).append({"name": volume["name"], "mountPath": str(CLAIM_MOUNT)})
     home = CLAIM_MOUNT / str(job.metadata.namespace) / job.metadata.name
+    # The namespace's folder is open to all, like /tmp, or the first job would lock out those of other UIDs.
+    main["command"][:0] = ["sh", "-c", 'mkdir -m 1777 "$0" 2>/dev/null; exec "$@"', str(home.parent)]
     _set_variable(main, environment.CHECKPOINT_DIR, str(home / "checkpoints"))
     if not main.get("workingDir"):
         _set_variable(main, worker.WORKING_DIR, str(home / "work"))

@@ -23,9 +23,12 @@ class Interruption:
 @dataclass(frozen=True)
 class Taint:
     key: str
+    unless_ready: bool = False  # it lingers for seconds on a node that is back and takes new pods
 
     def find(self, node: Manifest) -> Iterator[str]:
-        return (f"taint {self.key}" for taint in node["spec"].get("taints", []) if taint["key"] == self.key)
+        is_tainted = any(taint["key"] == self.key for taint in node["spec"].get("taints", []))
+        if is_tainted and not (self.unless_ready and list(Condition("Ready", "").find(node))):
+            yield f"taint {self.key}"
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,11 @@ Table = tuple[tuple[Taint | Condition | Cordon, Severity], ...]
 
 # The first match counts.
 NODE_SIGNALS: Table = (
-    (Taint("node.kubernetes.io/unreachable"), Severity.LOST),
+    (Taint("node.kubernetes.io/unreachable", unless_ready=True), Severity.LOST),
     (Taint("node.kubernetes.io/out-of-service"), Severity.LOST),
     # A node that shuts down gracefully is tainted not-ready at once, but has seconds left to checkpoint in.
     (Condition("Ready", "node is shutting down", holds=False), Severity.NOTICE),
-    (Taint("node.kubernetes.io/not-ready"), Severity.LOST),
+    (Taint("node.kubernetes.io/not-ready", unless_ready=True), Severity.LOST),
     (Taint("aws-node-termination-handler/spot-itn"), Severity.NOTICE),
     (Taint("aws-node-termination-handler/scheduled-maintenance"), Severity.NOTICE),
     (Taint("aws-node-termination-handler/asg-lifecycle-termination"), Severity.NOTICE),

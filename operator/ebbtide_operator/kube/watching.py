@@ -23,6 +23,7 @@ from ebbtide_operator.kube.queueing import WorkQueue
 
 # A pass mostly waits: for seconds, if an agent's node is dead.
 _PASSES_AT_ONCE = 64
+_API_RETRY_SECONDS = 2
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +80,8 @@ class Dispatcher:
         except ApiError as error:
             if error.status in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND):  # edited or deleted meanwhile
                 return 0.1
-            raise
+            logger.warning("%s: %s", key, error)
+            return _API_RETRY_SECONDS
 
 
 async def watch(services: Services, identity: str) -> None:

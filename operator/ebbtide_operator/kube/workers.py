@@ -11,7 +11,9 @@ from ebbtide_operator.lifecycle import Signal, Worker, WorkerState
 _ON_ITS_WAY = ("ContainerCreating", "PodInitializing")
 # SIGKILL, SIGTERM, and what containerd reports of a container that it finds gone after a reboot.
 _ENDED_FROM_OUTSIDE = (137, 143, 255)
-_OVER_ITS_STORAGE_LIMIT = re.compile(r"exceeds the (total )?limit|exceeded its local ephemeral storage limit")
+_OVER_ITS_OWN_LIMIT = re.compile(
+    r"^DeadlineExceeded|exceeds the (total )?limit|exceeded its local ephemeral storage limit"
+)
 _SIGNALS = {Severity.ADVISORY: Signal.ADVISORY, Severity.NOTICE: Signal.NOTICE}
 
 
@@ -39,7 +41,7 @@ def _state(pod: Manifest, container: str) -> tuple[WorkerState, str]:
         (c["state"] for c in status.get("containerStatuses", []) if c["name"] == container), {}
     )
     if status["phase"] == "Failed" and status.get("reason"):  # the kubelet evicted or rejected it
-        own_fault = _OVER_ITS_STORAGE_LIMIT.search(status.get("message", ""))
+        own_fault = _OVER_ITS_OWN_LIMIT.search(_explained(status))
         return WorkerState.CRASHED if own_fault else WorkerState.LOST, _explained(status)
     if "terminated" in main:
         return _ended(pod, container, main["terminated"])
