@@ -41,11 +41,11 @@ RUN pip install -c /usr/local/share/ebbtide/requirements.lock -r /usr/local/shar
 ENV NUMBA_CACHE_DIR=/tmp/numba MPLCONFIGDIR=/tmp/matplotlib
 
 FROM libraries AS cuda-worker
-# cuda12 or cuda13. The node's driver provides libcuda; CuPy compiles its kernels with NVRTC.
+# cuda12 or cuda13. The node provides the driver; `ctk` brings NVRTC, cuBLAS and the other libraries.
 ARG CUDA=cuda12
 COPY --from=requirements /requirements/${CUDA} /usr/local/share/ebbtide/
 RUN pip install -c /usr/local/share/ebbtide/requirements.lock -r /usr/local/share/ebbtide/${CUDA} \
-    "cuda-toolkit[cudart,nvrtc,cublas,cusolver,cusparse]==${CUDA#cuda}.*"
+    "cupy-${CUDA}x[ctk]"
 ENV CUPY_CACHE_DIR=/tmp/cupy NVIDIA_DRIVER_CAPABILITIES=compute,utility
 COPY --from=package /package /usr/local
 USER 65532:65532

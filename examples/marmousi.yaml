@@ -1,6 +1,6 @@
 # A seismic inversion on three spot nodes. It needs pools.yaml and checkpoint-claim.yaml, and the
-# Marmousi2 velocities in its working directory: <namespace>/marmousi/work on the claim.
-# Without --model and --spacing it inverts a model that it generates.
+# Marmousi2 velocities on the claim (see scratch-shell.yaml). Without --model and --spacing it
+# inverts a model that it generates.
 apiVersion: ebbtide.dev/v1alpha1
 kind: HPCJob
 metadata: {name: marmousi}
@@ -14,7 +14,7 @@ spec:
       securityContext:
         runAsNonRoot: true
         runAsUser: 4242
-        fsGroup: 4242
+        fsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       # Never two workers on one node. Without this, spreading them is only a preference.
       affinity:
@@ -26,7 +26,12 @@ spec:
         - name: main
           image: localhost/ebbtide-worker:dev  # where you pushed the worker target
           command: [ebbtide, fwi]
-          args: [--model=marmousi2-vp-25m.npy, --spacing=25, --shots=24, --iterations=40, --out=result]
+          args:
+            - --model=/ebbtide/marmousi2-vp-25m.npy
+            - --spacing=25
+            - --shots=24
+            - --iterations=40
+            - --out=result
           resources: {requests: {cpu: 1, memory: 1Gi}}
           securityContext:
             allowPrivilegeEscalation: false

@@ -37,8 +37,8 @@ def main_container(manifest):
 
 
 class Job:
-    def __init__(self, cluster, manifest, files=()):
-        """Applies it, with the test programs and `files` in its working directory."""
+    def __init__(self, cluster, manifest):
+        """Applies it, with the test programs in its working directory."""
         self.cluster = cluster
         self.name = manifest["metadata"]["name"]
         self.folder = cluster.provider.shared_folder / "scratch" / "default" / self.name / "work"
@@ -46,7 +46,7 @@ class Job:
             if not folder.exists():
                 folder.mkdir()
                 folder.chmod(0o777)
-        for file in (*PROGRAMS.glob("*.py"), *files):
+        for file in PROGRAMS.glob("*.py"):
             Path(shutil.copy(file, self.folder)).chmod(0o644)
         cluster.apply(manifest)
 

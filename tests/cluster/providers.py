@@ -16,6 +16,7 @@ from packaging.requirements import Requirement
 from tests.cluster.commands import REPOSITORY, CommandFailed, run
 
 HOME = Path(os.environ.get("CLUSTER_HOME", Path(tempfile.gettempdir(), "ebbtide-cluster")))
+LOCK = Path(tempfile.gettempdir(), "ebbtide-cluster.lock")  # names of cgroups and containers are machine-wide
 HERE = Path(__file__).parent
 IMAGES = {"operator": "localhost/ebbtide-operator:dev", "worker": "localhost/ebbtide-worker:dev"}
 
@@ -47,7 +48,7 @@ class Provider(ABC):
     @contextlib.contextmanager
     def running(self):
         HOME.mkdir(parents=True, exist_ok=True)
-        with open(HOME / "lock", "w") as lock:
+        with open(LOCK, "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # whatever is up once we hold it was left by a dead run
             run(*self.down_command)
             # It waits for its input to end, so it acts however pytest ends, SIGKILL included.

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from ebbtide.apps.fwi.models import generate_model
+from tests.cluster.commands import EXAMPLES
 from tests.cluster.jobs import Job, example, main_container
 from tests.cluster.kubectl import OPERATOR_NAMESPACE
 from tests.shared_data import shared_file
@@ -18,17 +19,22 @@ ITERATIONS = 22
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory):
+def model(installed, tmp_path_factory):
+    """Copied to the claim as the manual says."""
     try:
-        return shared_file(f"seismic/{MODEL}")
+        source = shared_file(f"seismic/{MODEL}")
     except pytest.skip.Exception:  # losing nodes is as well worth testing on another earth
-        path = tmp_path_factory.mktemp("generated") / MODEL
-        np.save(path, generate_model())
-        return path
+        source = tmp_path_factory.mktemp("generated") / MODEL
+        np.save(source, generate_model())
+    installed.kubectl("apply", f"--filename={EXAMPLES / 'scratch-shell.yaml'}")
+    installed.kubectl("wait", "pod/scratch-shell", "--for=condition=Ready", "--timeout=2m")
+    installed.kubectl("cp", source, f"scratch-shell:/ebbtide/{MODEL}")
+    installed.kubectl("delete", "pod/scratch-shell")
+    return f"/ebbtide/{MODEL}"
 
 
-def arguments(iterations):
-    survey = [f"--model={MODEL}", "--spacing=25", "--shots=6", "--duration=2"]
+def arguments(model, iterations):
+    survey = [f"--model={model}", "--spacing=25", "--shots=6", "--duration=2"]
     return [*survey, f"--iterations={iterations}", "--out=result"]
 
 
@@ -37,8 +43,8 @@ def undisturbed(installed, model):
     """The results of plain `ebbtide fwi` on two workers."""
     manifest = example("marmousi.yaml", "undisturbed")
     manifest["spec"]["workers"]["target"] = 2
-    main_container(manifest)["args"] = arguments(ITERATIONS)
-    job = Job(installed, manifest, [model])
+    main_container(manifest)["args"] = arguments(model, ITERATIONS)
+    job = Job(installed, manifest)
     status = job.wait_for_phase("Succeeded", seconds=600)
     assert status["epoch"] == 1
     return job.folder / "result"
@@ -46,8 +52,8 @@ def undisturbed(installed, model):
 
 class PacedJob(Job):
     def __init__(self, cluster, manifest, model, iterations):
-        main_container(manifest).update(command=["python", "paced_fwi.py"], args=arguments(iterations))
-        super().__init__(cluster, manifest, [model])
+        main_container(manifest).update(command=["python", "paced_fwi.py"], args=arguments(model, iterations))
+        super().__init__(cluster, manifest)
         self.allowed = 0
         self.allow(1)
 
