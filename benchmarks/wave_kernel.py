@@ -76,8 +76,10 @@ class Devito:
         self._memory = []
         plain = devito.Eq(u.forward, 2 * u - u.backward + c * u.laplace)
         equations = self._with_layer(plain, c, ours) if ours.grid.layer else [plain]
-        self._operator = devito.Operator(equations, subs=grid.spacing_map, opt=("advanced", options))
-        self.label = f"{buffers} buffers, {options or 'default options'}"
+        self._operator = devito.Operator(
+            equations, subs=grid.spacing_map, opt=("advanced", dict.fromkeys(options, True))
+        )
+        self.label = ", ".join((f"{buffers} buffers", *options))
         self._blocks, self._steps = {}, 0
 
     def _with_layer(self, plain, c, ours):
@@ -134,7 +136,7 @@ class Devito:
             return min(self.run(steps) for _ in range(2))
 
         best, self._blocks = min(((seconds(blocks), blocks) for blocks in candidates), key=lambda t: t[0])
-        self.label += f", blocks {list(self._blocks.values())}" if names else ""
+        self.label += f", blocks {' x '.join(map(str, self._blocks.values()))}" if names else ""
         return best
 
     def reset(self, wave):
@@ -156,7 +158,7 @@ class Devito:
 
 
 def fastest_devito(ours, wave, steps):
-    options = ({}, {"blockinner": True, "blockrelax": True})
+    options = ((), ("linearize",), ("linearize", "blockinner", "blockrelax"))
     peers = (Devito(ours, buffers, choice) for buffers in (2, 3) for choice in options)
     return min(peers, key=lambda peer: peer.tune(wave, steps // 4))
 
@@ -199,6 +201,7 @@ def main():
     arguments = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     devito.configuration["log-level"] = "ERROR"
+    devito.configuration["autopadding"] = True
 
     names = (line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name"))
     machine = next(names, platform.machine()).split(": ")[-1]
