@@ -17,7 +17,7 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the picture and the model.")] = Path(
         "ebbtide-demo"
     ),
-    iterations: Annotated[int, typer.Option(min=10, max=1000, help="Steps of the optimiser.")] = 50,
+    iterations: Annotated[int, typer.Option(min=10, max=1000, help="Steps of the optimiser.")] = 40,
 ) -> None:
     """Watch a seismic inversion lose a worker and gain one.
 

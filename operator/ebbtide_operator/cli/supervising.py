@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -37,7 +36,7 @@ def supervise(
     """Returns only if the job succeeded; otherwise it exits."""
     with holding(local.checkpoint_dir):
         if report:
-            _write_report(report, local.job.status)  # a bad path must not cost a whole run
+            _write_report(report, "")  # a bad path must not cost a whole run
         with display() as audience:
             status = asyncio.run(Driver(local, disturbances, audience, check=check).run())
     code = _explain_outcome(status, local.checkpoint_dir)
@@ -46,7 +45,7 @@ def supervise(
         say(words)
         code = code or int(not passed)
     if report:
-        _write_report(report, status)
+        _write_report(report, json.dumps(status.to_manifest(), indent=2) + "\n")
     if code:
         raise typer.Exit(code)
     return status
@@ -56,7 +55,8 @@ def _explain_outcome(status: HPCJobStatus, checkpoint_dir: Path) -> int:
     if status.phase is Phase.SUCCEEDED:
         return 0
     if status.phase is Phase.FAILED and status.failure:
-        if status.failure.reason in ("ReplayRefused", "StoreUnreadable") and status.epoch == 1:
+        is_misfit = status.failure.reason == "ReplayRefused" and status.last_checkpoint and status.epoch == 1
+        if is_misfit or status.failure.reason == "StoreUnreadable":
             say(f"to start afresh, delete {checkpoint_dir}")
         return status.failure.exit_code if status.failure.exit_code not in (None, 0, EXIT_STOPPED) else 1
     if status.phase is not Phase.SUSPENDED:
@@ -69,9 +69,9 @@ def _explain_outcome(status: HPCJobStatus, checkpoint_dir: Path) -> int:
     return EXIT_STOPPED
 
 
-def _write_report(path: Path, status: HPCJobStatus) -> None:
+def _write_report(path: Path, text: str) -> None:
     try:
-        os.makedirs(path.parent, exist_ok=True)
-        path.write_text(json.dumps(status.to_manifest(), indent=2) + "\n")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
     except OSError as error:
         raise CannotRun(f"cannot write the report {path}: {error.strerror}") from None

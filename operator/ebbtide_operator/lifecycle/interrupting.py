@@ -101,7 +101,8 @@ def _end_unless_ending(situation: Situation, world: WorldStatus, reason: Reason,
 def _end(situation: Situation, world: WorldStatus, reason: Reason, message: str) -> None:
     if reason is Reason.NOTICE:
         situation.tell("Notice", message)
-    world.ending = Ending(reason=reason, message=message, broken_at=world.ending and world.ending.broken_at)
+    broken_at = world.ending.broken_at if world.ending else None
+    world.ending = Ending(reason=reason, message=message, broken_at=broken_at)
 
 
 def _break(world: WorldStatus, at: datetime) -> None:
