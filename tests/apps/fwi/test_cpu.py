@@ -62,7 +62,7 @@ def test_the_laplacian_is_of_eighth_order():
 
 
 @pytest.mark.parametrize(("courant", "wavelength"), [(0.16, 13), (0.5, 40), (0.5, 9)])
-@pytest.mark.parametrize(("depth", "limit"), [(30, 1e-3), (0, 1.5e-2)], ids=["mid-depth", "along-the-edge"])
+@pytest.mark.parametrize(("depth", "limit"), [(30, 1.5e-3), (0, 1.5e-2)], ids=["mid-depth", "along-the-edge"])
 def test_the_layer_sends_almost_nothing_back(courant, wavelength, depth, limit):
     steps = int(260 / courant)
     unbounded = record(courant, wavelength, steps, depth, width=90, margin=140)

@@ -123,7 +123,7 @@ def _update_field(step: _Step, top: int, left: int, right: int, absorbing: bool,
             force = _add_ring(force, u, at, 2, up2 + down2)
             force = _add_ring(force, u, at, 3, up3 + down3)
             force = _add_ring(force, u, at, 4, up4 + down4)
-            inertia = fma(splat(2), centre, splat(-0.0) - load(step.other, at))
+            inertia = (centre + centre) - load(step.other, at)  # a constant 2 would cost a register
             if absorbing:
                 row = top + below
                 force = force + (_slope(step.memory_x, at - 1, 1) + _slope(step.memory_z, at - pitch, pitch))

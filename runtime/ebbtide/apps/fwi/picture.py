@@ -38,7 +38,7 @@ def draw(true: Model, start: Model, result: Model, survey: Survey, misfits: Sequ
     for panel, model, title in zip(panels, (true, start, result), titles, strict=True):
         image = panel.imshow(model / 1000, cmap="turbo", norm=colours, extent=extent, aspect="auto")
         panel.set(box_aspect=shape, xlabel="Distance (km)", ylabel="Depth (km)")
-        panel.set_title(title, loc="left", fontsize=11)
+        panel.set_title(title, loc="left", fontsize=11, pad=8)
         panel.label_outer()
     shots = [survey.shot_column(shot) * km for shot in range(survey.shots)]
     panels[0].plot(shots, [0] * len(shots), "v", color="white", markeredgecolor="black", clip_on=False)
@@ -60,6 +60,6 @@ def _draw_misfits(panel: Axes, misfits: Sequence[float]) -> None:
         panel.set_ylim(0, 1.05)
         panel.yaxis.set_major_formatter(PercentFormatter(1))
     panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    panel.set(xlabel="Iteration", ylabel="Misfit")
+    panel.set(xlabel="Iteration", ylabel="Misfit", xmargin=0.01)
     panel.set_title(f"Misfit: {100 * relative[-1]:.3g}% of the start's", loc="left", fontsize=11)
     panel.grid(alpha=0.3)

@@ -61,7 +61,7 @@ extern "C" __global__ void update_field(
         const float horizontal = u[at - distance] + u[at + distance];
         force = fmaf(weights[distance - 1], vertical + horizontal, force);
     }
-    float inertia = fmaf(2.0f, u[at], -other[at]), decay = 1.0f;
+    float inertia = (u[at] + u[at]) - other[at], decay = 1.0f;
     if (cell.absorbing) {
         force += slope(field + MEMORY_X * plane, at - 1, 1) + slope(field + MEMORY_Z * plane, at - pitch, pitch);
         inertia = fmaf(x[DAMPING * pitch + column] + z[DAMPING * height + row], u[at], inertia);
