@@ -136,7 +136,8 @@ class Devito:
             return min(self.run(steps) for _ in range(2))
 
         best, self._blocks = min(((seconds(blocks), blocks) for blocks in candidates), key=lambda t: t[0])
-        self.label += f", blocks {' x '.join(map(str, self._blocks.values()))}" if names else ""
+        by_axis = {name[0]: str(size) for name, size in self._blocks.items()}
+        self.label += f", blocks {' x '.join(by_axis.values())}" if names else ""
         return best
 
     def reset(self, wave):
