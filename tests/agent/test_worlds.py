@@ -160,17 +160,18 @@ def test_many_epochs_leak_no_descriptors_or_processes(gang):
 
     def held_after(epoch):
         gang.order(epoch)
-        if epoch % 2:  # the others are aborted while they launch
+        if epoch % 10 == 1:  # the others are aborted while they launch
             wait_for(lambda: agent.world.started)
         gang.order(epoch, wish=Wish.ABORT)
         agent.ended()
         return len(os.listdir(f"/proc/{agent.process.pid}/fd"))
 
     first = held_after(1)
-    for epoch in range(2, 14):
+    for epoch in range(2, 102):
         held_after(epoch)
     wait_for(lambda: len(os.listdir(f"/proc/{agent.process.pid}/fd")) <= first + 1, 30)
     wait_for(lambda: len(processes_in(gang.home)) == 2, 30)  # the agent and its sweeper
+    assert agent.stderr == ""
 
 
 def test_agent_without_its_settings_says_which_is_missing():

@@ -5,6 +5,7 @@ import marshal
 import signal
 import socket
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -20,6 +21,7 @@ from ebbtide.protocol.agents import Join, Order, Request
 
 JOIN_SECONDS = 2
 _RETRY_SECONDS = 0.1
+_SEAT_GONE = "Hydra ended a rank before it began"
 _T = TypeVar("_T")
 
 
@@ -53,12 +55,15 @@ class Launcher:
     async def take_seats(self) -> list[Seat]:
         path = self._sweeper.directory / f"{self._order.epoch}-seats"
         try:
-            with listen(path) as listener:
+            with listen(path) as listener, ExitStack() as sockets:
                 if self._index == 0:
                     self._start(hydra.mpiexec_command(self._settings.mpiexec, self._order.members), path)
                 proxy = await self._unless_hydra_ends(asyncio.create_task(self._fetch_proxy_command()))
                 self._start(hydra.with_own_proxy(proxy, self._settings.mpiexec), path)
-                return await self._unless_hydra_ends(asyncio.create_task(self._accept_seats(listener)))
+                accepting = asyncio.create_task(self._accept_seats(listener, sockets))
+                seats = await self._unless_hydra_ends(accepting)
+                sockets.pop_all()
+                return seats
         except OSError as error:
             raise LaunchError(f"MPI could not be started: {error}") from None
         finally:
@@ -119,22 +124,36 @@ class Launcher:
                 pass
             await asyncio.sleep(_RETRY_SECONDS)
 
-    async def _accept_seats(self, listener: socket.socket) -> list[Seat]:
+    async def _accept_seats(self, listener: socket.socket, sockets: ExitStack) -> list[Seat]:
         seats = []
         for _ in range(self._order.members[self._index].ranks):
-            connection, _ = await asyncio.get_running_loop().sock_accept(listener)
-            seats.append(await asyncio.to_thread(_receive_seat, connection))
+            await _until_readable(listener)
+            connection = sockets.enter_context(listener.accept()[0])
+            connection.setblocking(False)
+            await _until_readable(connection)
+            header, descriptors, _, _ = socket.recv_fds(connection, 4, 1)
+            if not descriptors:
+                raise ConnectionError(_SEAT_GONE)
+            pmi = sockets.enter_context(socket.socket(fileno=descriptors[0]))
+            variables = marshal.loads(await _receive(connection, int.from_bytes(header, "big")))
+            seats.append(Seat(connection, pmi, hydra.variables_for_rank(variables)))
         return seats
 
 
-def _receive_seat(connection: socket.socket) -> Seat:
-    connection.setblocking(True)
-    header, descriptors, _, _ = socket.recv_fds(connection, 4, 1)
-    size = int.from_bytes(header, "big")
-    variables = connection.recv(size, socket.MSG_WAITALL) if descriptors else b""
-    if not variables or len(variables) < size:
-        raise ConnectionError("Hydra ended a rank before it began")
-    connection.setblocking(False)
-    return Seat(
-        connection, socket.socket(fileno=descriptors[0]), hydra.variables_for_rank(marshal.loads(variables))
-    )
+async def _until_readable(source: socket.socket) -> None:
+    """asyncio has no call that receives descriptors, and its `sock_accept` fails if cancelled late."""
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(source, readable.set)
+    try:
+        await readable.wait()
+    finally:
+        loop.remove_reader(source)
+
+
+async def _receive(connection: socket.socket, size: int) -> bytes:
+    data = b""
+    while len(data) < size:
+        if not (more := await asyncio.get_running_loop().sock_recv(connection, size - len(data))):
+            raise ConnectionError(_SEAT_GONE)
+        data += more
+    return data

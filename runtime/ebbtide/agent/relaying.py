@@ -34,8 +34,8 @@ class Relay:
 
     async def finish(self) -> None:
         """Delivers all that was written so far. A stray process may hold the pipe open for ever."""
+        os.close(self._finish)  # first, or the thread would spin on the end of the other pipe
         os.close(self.inlet)
-        os.close(self._finish)
         await self._done.wait()
 
     def last_lines(self) -> list[str]:
@@ -66,7 +66,8 @@ class Relay:
             end = max(held.rfind(b"\n"), held.rfind(b"\r")) + 1
             if finishing or not data or len(held) - end > _LONGEST_LINE:
                 end = len(held)
-            self._deliver(held[:end])
+            if end:
+                self._deliver(held[:end])
             held = held[end:]
             if finishing:
                 return
