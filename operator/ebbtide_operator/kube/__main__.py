@@ -59,14 +59,16 @@ def main() -> None:
     options = parser.parse_args()
     logging.basicConfig(level=options.log_level, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("kopf").setLevel(logging.WARNING)  # it would log every event of every object
+    problem = None  # before Python 3.11.4, an exit from within `except*` ends in a traceback
     try:
         asyncio.run(operate(options.namespace, options.identity, options.port))
     except* KeyboardInterrupt:
         pass
     except* ConfigException as errors:
-        sys.exit(f"error: the operator runs in a pod; install the Helm chart ({errors.exceptions[0]})")
+        problem = f"error: the operator runs in a pod; install the Helm chart ({errors.exceptions[0]})"
     except* (ApiError, LeaseLost) as errors:
-        sys.exit(f"error: {errors.exceptions[0]}")
+        problem = f"error: {errors.exceptions[0]}"
+    sys.exit(problem)
 
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from ebbtide_operator.agents import AgentClient
 from ebbtide_operator.api import Condition, HPCJob, HPCJobStatus, Phase, explain
-from ebbtide_operator.kube.acting import create_pods, delete_pods
+from ebbtide_operator.kube.acting import PodKeeper
 from ebbtide_operator.kube.client import JOBS, Client, Manifest
-from ebbtide_operator.kube.credentials import JobSecret, job_secret
+from ebbtide_operator.kube.credentials import job_secret
 from ebbtide_operator.kube.images import pin_images
 from ebbtide_operator.kube.metrics import Metrics
 from ebbtide_operator.kube.naming import name_prefix, pod_selector
@@ -25,8 +25,6 @@ from ebbtide_operator.lifecycle import (
     DeleteWorker,
     Event,
     Observation,
-    Worker,
-    WorkerState,
     decide,
 )
 
@@ -53,6 +51,14 @@ class Services(NamedTuple):
     key: bytes
 
 
+class _Hands(NamedTuple):
+    """Bound to a job's secret, so a job that is applied again under its old name gets new ones."""
+
+    uid: str | None
+    agents: AgentClient
+    pods: PodKeeper
+
+
 class JobGone(Exception):
     pass
 
@@ -67,9 +73,8 @@ class JobDriver:
         self._path = JOBS.path(*key)
         self._snapshot: Snapshot | None = None
         self._outdated = True
-        self._agents: tuple[JobSecret, AgentClient] | None = None
+        self._hands: _Hands | None = None
         self._listening: asyncio.Task[None] | None = None
-        self._refusals: dict[str, str] = {}
         self._written_at = -float(PROGRESS_SECONDS)
 
     def outdate(self) -> None:
@@ -118,23 +123,20 @@ class JobDriver:
 
     async def _drive(self, snapshot: Snapshot) -> float:
         job = snapshot.job
-        secret = job_secret(self._operator_key, job)
-        if not self._agents or self._agents[0] != secret:
-            self._agents, self._refusals = (secret, AgentClient(secret.value)), {}
-        agents = self._agents[1]
+        if not self._hands or self._hands.uid != job.metadata.uid:
+            secret = job_secret(self._operator_key, job)
+            self._hands = _Hands(job.metadata.uid, AgentClient(secret.value), PodKeeper(self._client, secret))
+        _, agents, pods = self._hands
 
-        workers = await snapshot.workers(self._nodes)
-        self._refusals = {name: why for name, why in self._refusals.items() if name not in snapshot.pods}
-        workers += [Worker(name, WorkerState.REFUSED, detail=why) for name, why in self._refusals.items()]
-        observation = Observation(
-            name_prefix(job), workers, await agents.probe(job, workers), snapshot.pools.keys()
-        )
+        workers = await snapshot.workers(self._nodes) + pods.refused_workers(snapshot)
+        reports = await agents.probe(job, workers)
+        observation = Observation(name_prefix(job), workers, reports, snapshot.pools.keys())
         decision = decide(job, observation, datetime.now(UTC))
 
         await self._write_status(snapshot, decision.status)
         try:
             await agents.send(decision.actions)
-            await self._change_pods(snapshot, secret, decision)
+            await self._change_pods(snapshot, pods, decision)
         finally:
             self._metrics.count_events(decision.events)
             await post_events(self._client, snapshot.manifest, decision.events)
@@ -161,17 +163,14 @@ class JobDriver:
         self._written_at = time.monotonic()
         return replaced
 
-    async def _change_pods(self, snapshot: Snapshot, secret: JobSecret, decision: Decision) -> None:
+    async def _change_pods(self, snapshot: Snapshot, pods: PodKeeper, decision: Decision) -> None:
         new = [action for action in decision.actions if isinstance(action, CreateWorker)]
         old = [action for action in decision.actions if isinstance(action, DeleteWorker)]
         if new or old:
             self.outdate()
-        refusals = await create_pods(self._client, snapshot, secret, new)
-        await delete_pods(self._client, snapshot, old)
-        if refusals.keys() - self._refusals.keys():
+        await pods.delete(snapshot, old)
+        if await pods.create(snapshot, new):
             self._wake()  # no watch tells of a pod that was never made
-        wanted = {worker.name for worker in decision.status.workers}
-        self._refusals = {name: why for name, why in (self._refusals | refusals).items() if name in wanted}
 
     async def _listen(self, agents: AgentClient) -> None:
         await agents.wait_for_news()
