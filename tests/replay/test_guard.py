@@ -50,7 +50,7 @@ def stopped(job, script, **options):
         ("scale(x.tile(0), rt.rank)", "the arguments of a task differ"),
         ("scale(x.tile(0), time.time())", "the arguments of a task differ"),
         ("rt.put(np.random.default_rng().random(5))", "the data given to `put`"),
-        ("RATE = rt.rank\nscale(x.tile(0), 1.0)", "variable that `scale` names"),
+        ("RATE = rt.rank\nscale(x.tile(0), 1.0)", "`RATE`, which `scale` names"),
     ],
 )
 def test_ranks_that_differ_end_with_the_reason_and_not_a_hang(job, body, reason):
@@ -90,7 +90,7 @@ def test_calls_that_change_between_epochs_are_refused(job, body, reason):
         ({"data": np.nextafter(INPUT, 3)}, "the data given to `put` at script.py"),
         ({"edit": ("tile += helper", "tile -= helper")}, "the code of `scale`"),
         ({"edit": ("tile * RATE", "tile / RATE")}, "the code of `scale`"),
-        ({"edit": ("RATE = 0.5", "RATE = 0.6")}, "variable that `scale` names"),
+        ({"edit": ("RATE = 0.5", "RATE = 0.6")}, "`RATE`, which `scale` names"),
         ({"body": "scale(x.tile(0), 3.0)"}, "the arguments of a task differ"),
         ({"body": "sys.exit()"}, "one run reaches its end"),
     ],
@@ -109,6 +109,8 @@ def test_foreign_checkpoint_is_refused_and_left_intact(job, change, reason):
 
 def test_other_input_is_refused_on_another_cpu_too(job):
     stopped(job, program(job))
+    if not np.show_config("dicts")["SIMD Extensions"].get("found"):
+        pytest.skip("NumPy has only its baseline loops on this CPU")
     other = {"NPY_DISABLE_CPU_FEATURES": " ".join(np.show_config("dicts")["SIMD Extensions"]["found"])}
 
     refused = job.run(program(job, data=np.where(np.arange(1000) == 7, 1.1, INPUT)), **other)
@@ -116,6 +118,63 @@ def test_other_input_is_refused_on_another_cpu_too(job):
 
     assert "the data given to `put`" in refused.err
     assert rounded.out == "finished\n", rounded.err
+
+
+HELD = """
+import dataclasses, physics.kernels
+
+@dataclasses.dataclass
+class Medium:
+    forcing: np.ndarray
+
+    def response(self):
+        return 2
+
+SHAPE, MEDIUM = np.sin, Medium(np.ones(3))
+
+def main():
+    import physics.units as units
+
+    @et.task
+    def push(tile: et.InOut):
+        tile += SHAPE(physics.kernels.force() * units.METRE * MEDIUM.response())
+
+    class Solver:
+        def step(self, number, state):
+            push(state)
+            return state
+
+    solver = Solver()
+    solver.sources = np.arange(5.0)
+    with et.Runtime() as rt:
+        rt.get(rt.iterate(solver.step, rt.zeros((1,)), 5))
+        if os.environ.get("NOTICE"):
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(600)
+
+main()
+"""
+
+
+def test_changes_are_found_through_packages_classes_and_objects(job):
+    def write(old="", new=""):
+        (job.folder / "physics").mkdir(exist_ok=True)
+        for name, source in {"kernels": "def force():\n    return 3\n", "units": "METRE = 1.0\n"}.items():
+            (job.folder / "physics" / f"{name}.py").write_text(source.replace(old, new))
+        return job.script(HELD.replace(old, new))
+
+    stopped(job, write(), PYTHONDONTWRITEBYTECODE=1)
+    changes = {
+        ("return 3", "return 4"): "the code of",
+        ("return 2", "return 5"): "the code of",
+        ("METRE = 1.0", "METRE = 0.3"): "`units.METRE`",
+        ("np.sin", "np.cos"): "`SHAPE`",
+        ("np.ones(3)", "np.zeros(3)"): "`MEDIUM`",
+        ("arange(5.0)", "arange(1.0, 6.0)"): "`step`, which",
+    }
+    for change, reason in changes.items():
+        assert reason in job.run(write(*change), PYTHONDONTWRITEBYTECODE=1).err, change
+    assert job.run(write()).code == 0
 
 
 def test_comments_and_moved_lines_do_not_matter(job):

@@ -30,14 +30,17 @@ def test_interruptions_change_no_bit(seed, tmp_path, job):
 
     for _ in range(5):
         commits = job.commits()
+        window = chance.choice([4, 8192])
         options = {"ranks": chance.randint(1, 4), "cpu_executors": chance.randint(1, 2)}
-        epoch = job.start(PROGRAM, seed, style, checkpoint_interval=0.005, job_id="one", **options)
+        epoch = job.start(
+            PROGRAM, seed, style, checkpoint_interval=0.005, job_id="one", WINDOW=window, **options
+        )
         wait_until(lambda: job.commits() > commits or not epoch.running, "a checkpoint")  # noqa: B023
         time.sleep(chance.uniform(0, 0.06))
         epoch.signal(chance.choice([signal.SIGTERM, signal.SIGKILL]), ranks=slice(-1, None))
         errors = epoch.outcome().err
-        assert "disagree" not in errors, errors
-        assert "Cannot resume" not in errors, errors
+        complaints = [line for line in errors.splitlines() if line.startswith(("ebbtide: ", "Traceback"))]
+        assert all("Stopped" in line for line in complaints) or "mpi4py.MPI.Exception" in errors, errors
 
     outcome = job.run(PROGRAM, seed, style, ranks=3, job_id="one")
     assert outcome.code == 0, outcome.err

@@ -11,6 +11,7 @@ from tests.replay.epochs import PROGRAMS, Job, wait_until
 
 WALK = PROGRAMS / "random_walk.py"
 STEPS = 60
+STOPS = [(200, 2), (400, 1), (-1, 2)]
 both_styles = pytest.mark.parametrize("style", ["loop", "iterate"])
 
 
@@ -125,6 +126,47 @@ def test_stop_abandons_a_long_task_and_keeps_those_before_it(job):
     assert job.run(script, NOTICE=1).code == 75
     assert job.run(script).out == "[4]\n"
     assert (job.folder / "ran").read_text() == "012" + "23"
+
+
+def test_stop_keeps_the_work_of_a_rank_that_is_far_behind_an_idle_one(job):
+    script = job.script("""
+        import ebbtide.tasks.graph
+        ebbtide.tasks.graph.MAX_PENDING_NODES = 16
+
+        @et.task
+        def bump(tile: et.InOut, number: int):
+            tile += 1
+            time.sleep(0.002)
+            os.write(2, f"ran {number}\\n".encode())
+            if number == int(sys.argv[1]):
+                os.kill(os.getpid(), signal.SIGTERM)
+
+        with et.Runtime() as rt:
+            count = rt.zeros((1,))
+            for number in range(2000):
+                bump(count, number)
+            if (total := rt.get(count)[0]) and rt.rank == 0:
+                print(total)
+    """)
+    # The second epoch stops long before it has replayed as far as the idle rank had come.
+    epochs = [job.run(script, stop, ranks=ranks, checkpoint_interval=0.1) for stop, ranks in STOPS]
+    firsts = [int(epoch.err.split("ran ")[1].split()[0]) for epoch in epochs]
+
+    assert firsts[0] == 0
+    assert all(first >= stop for first, (stop, _) in zip(firsts[1:], STOPS, strict=False))
+    assert epochs[-1].out == "2000.0\n"
+
+
+def test_process_pool_can_end_its_workers(job):
+    script = job.script("""
+        import multiprocessing
+
+        with et.Runtime() as rt:
+            with multiprocessing.get_context("fork").Pool(1) as pool:
+                pool.apply_async(time.sleep, (600,))
+                time.sleep(0.2)
+    """)
+    assert job.run(script).code == 0
 
 
 def test_iterate_keeps_the_store_and_the_replay_small(job):

@@ -10,7 +10,7 @@ import pytest
 from tests.replay.epochs import PROGRAMS, Job
 
 EBBTIDE = Path(sys.executable).with_name("ebbtide")
-STEPS = "400"  # each takes 10 ms or more on any machine, so the job outlasts the events
+STEPS = "400"  # each takes 20 ms or more on up to 3 ranks, so the job outlasts the events
 
 
 def files_of(folder):

@@ -1,7 +1,10 @@
 import enum
 import math
+from argparse import Namespace
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +37,19 @@ leaves = (
     hashable
     | st.complex_numbers()
     | st.sampled_from(
-        [Colour.RED, Path("a/b"), range(1, 9, 2), slice(None, 3), np.dtype("f4"), np.float32(0.1)]
+        [
+            Colour.RED,
+            Path("a/b"),
+            np.float32,
+            datetime(2026, 1, 2, 3, tzinfo=UTC),
+            timedelta(1, 2, 3),
+            Namespace(a=1),
+            SimpleNamespace(b=2),
+            range(1, 9, 2),
+            slice(None, 3),
+            np.dtype("f4"),
+            np.float32(0.1),
+        ]
     )
     | npst.arrays(npst.scalar_dtypes(), npst.array_shapes(min_dims=0, min_side=0, max_side=3))
 )
@@ -71,6 +86,19 @@ def test_generator_goes_on_and_spawns_as_the_original_would():
     rng.random(3), rng.spawn(2)
     copy = stored(rng)
     assert (copy.random(), copy.spawn(1)[0].random()) == (rng.random(), rng.spawn(1)[0].random())
+
+
+@dataclass
+class Grid:
+    points: int
+
+    def __post_init__(self):
+        self.spacing = 1 / self.points
+
+
+def test_copy_keeps_derived_attributes_and_memory_order():
+    grid, array = stored([Grid(10), np.ones((2, 3), order="F")])
+    assert (grid.spacing, array.flags.f_contiguous) == (0.1, True)
 
 
 def test_shared_objects_stay_shared():
@@ -118,6 +146,7 @@ def test_rounding_agrees_only_between_cpus_and_a_real_change_never(size, dtype):
         (1, True),
         ([1e-9, 5.0], [1e-10, 5.0]),
         (math.nan, math.inf),
+        ([2e11, 1e-3] * 99, [2e11, 2e-3] * 99),
         ([[1], 2], [[1, 2]]),
         ("1", b"1"),
     ],

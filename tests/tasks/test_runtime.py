@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import queue
 import random
 import threading
 import time
@@ -87,6 +88,39 @@ def test_task_sees_outer_variables_as_they_were_at_the_call(monkeypatch):
         assert rt.get(x)[0] == 66
 
 
+def test_task_sees_a_named_array_as_it_was_at_the_call():
+    gate, weights, mesh = threading.Event(), np.ones(3), Mesh()
+
+    @et.task
+    def weigh(tile: et.Out):
+        gate.wait()
+        tile += weights @ [1, 10, 100] * mesh.area
+
+    with et.Runtime() as rt:
+        x = rt.zeros((3,), tile=(1,))
+        for index in range(3):
+            weights[index] += 1
+            weigh(x.tile(index))
+            weights[index] -= 1
+        gate.set()
+        assert rt.get(x).tolist() == [112, 121, 211]
+
+
+def test_large_arguments_count_against_how_far_the_script_runs_ahead(monkeypatch):
+    monkeypatch.setattr("ebbtide.tasks.graph.MAX_PENDING_BYTES", 4 << 20)
+    finished = queue.SimpleQueue()
+
+    @et.task
+    def slow(mebibyte):
+        time.sleep(0.005)
+        finished.put(None)
+
+    with et.Runtime():
+        for called in range(40):
+            slow(np.ones(1 << 17))
+            assert called - finished.qsize() <= 4
+
+
 def test_sum_merges_in_a_binary_tree_onto_the_old_value():
     a, b, c, d, e = parts = [1e16, 1.0, -1e16, 3.0, 0.5]
     with et.Runtime(cpu_executors=3) as rt:
@@ -152,15 +186,38 @@ def draw_in_once(rt, x):
     rt.once(lambda: rng.random())
 
 
-def mutate_named_list(rt, x):
-    weights = [1]
+class Mesh:
+    def __init__(self):
+        self.spacing = 1
+
+    @functools.cached_property
+    def area(self):
+        return self.spacing**2
+
+    @et.task
+    def method(self, tile: et.In):
+        pass
+
+
+def change_named_object(rt, x):
+    mesh = Mesh()
 
     @et.task
     def weigh(tile: et.InOut):
-        tile *= weights[0]
+        tile *= mesh.spacing
 
     weigh(x)
-    weights[0] = 2
+    mesh.spacing = 2
+
+
+def append_in_task(rt, x):
+    seen = []
+    et.task(lambda: seen.append(1))()
+
+
+@et.task
+def noisy(tile: et.InOut):
+    tile += np.random.normal()
 
 
 @pytest.mark.parametrize(
@@ -170,7 +227,14 @@ def mutate_named_list(rt, x):
         (lambda rt, x: answer(x), et.TaskError, "`answer`.* returned a value"),
         (lambda rt, x: nested(x), et.TaskError, "not from a task"),
         (lambda rt, x: count(x), et.ReplayError, "assigns to the outer variable `OFFSET`"),
-        (mutate_named_list, et.ReplayError, "`weights` changed after task `weigh`"),
+        (change_named_object, et.ReplayError, "`mesh` changed after task `weigh`"),
+        (append_in_task, et.ReplayError, "changed `seen`"),
+        (
+            lambda rt, x: noisy(x),
+            et.ReplayError,
+            "`noisy` uses a global generator, through `np.random.normal`",
+        ),
+        (lambda rt, x: Mesh().method(x), et.UsageError, "is a method"),
         (lambda rt, x: add(x, open), et.ReplayError, "`amount` of task `add` holds a `builtin"),
         (lambda rt, x: rt.once(object), et.ReplayError, "result of `once` holds a `object`"),
         (lambda rt, x: rt.once(lambda: rt.get(x)), et.UsageError, "function given to `once`"),
@@ -238,6 +302,8 @@ def define():
 def bodies_that_change_a_capture(x):
     history, box, field, rng, counter = [], Box(0), np.zeros(3), np.random.default_rng(1), 0
 
+    frames = iter(range(99))
+
     def rebind(step):
         nonlocal counter
         counter += 1
@@ -251,6 +317,7 @@ def bodies_that_change_a_capture(x):
         "`field`": late,
         "`rng`": lambda step: rng.random(),
         "`counter`": rebind,
+        "`frames`": lambda step: next(frames),
         "`NEW`": lambda step: define(),
         "global generator of `random`": lambda step: random.random(),
         "global generator of `random` or `numpy": lambda step: np.random.rand(),
@@ -273,6 +340,8 @@ def test_body_that_changes_what_it_captured_is_an_error(named):
     [
         (lambda step, state: None, "must return the next state"),
         (lambda step, state: time, "holds a `module`"),
+        (lambda step, state: np.ones(4)[::2], "view"),
+        (lambda step, state: [u := np.ones(4), u[1:]], "view"),
     ],
 )
 def test_state_that_cannot_be_resumed_is_an_error(body, message):

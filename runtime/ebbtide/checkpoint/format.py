@@ -57,14 +57,14 @@ class Fingerprint(Struct, frozen=True, array_like=True):
 
     structure: int  # all but the floats
     floats: int
-    sketch: tuple[tuple[float, float], ...]  # weighted sums of the floats, each with its norm
+    sketch: tuple[float, ...]  # weighted sums, which rounding barely moves
 
 
 class FunctionPrint(Struct, frozen=True, array_like=True):
     name: str
     bytecode: int
     source: int
-    named: Fingerprint  # the plain values that it names
+    named: tuple[tuple[str, Fingerprint], ...]  # the plain values that it names
 
 
 class Mark(Struct, frozen=True, array_like=True):

@@ -7,10 +7,11 @@ import time
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 from ebbtide.checkpoint.chunks import delete_files
 from ebbtide.checkpoint.directory import Directory
-from ebbtide.checkpoint.format import VERSION, Key, Manifest, StoredTile
+from ebbtide.checkpoint.format import VERSION, Key, Manifest, Mark, StoredTile
 from ebbtide.checkpoint.log import Log
 from ebbtide.protocol import ranks
 from ebbtide.tasks.hardware import Hardware
@@ -31,13 +32,13 @@ class Round:
     cut_at: float = field(default_factory=time.time)
     holdings: dict[int, Holdings] = field(default_factory=dict)
     written: list[Written] = field(default_factory=list)
-    kept: list[StoredTile] = field(default_factory=list)
-    draft: Draft | None = None
     commit: Future[Manifest] | None = None
-
-    @property
-    def floor(self) -> int:
-        return min(held.floor for held in self.holdings.values())
+    # The joint cut, once all holdings are in:
+    floor: int = field(init=False)
+    finished: set[int] = field(init=False)
+    tail: Mark = field(init=False)
+    draft: Draft = field(init=False)
+    kept: dict[Key, StoredTile] = field(default_factory=dict)
 
 
 @dataclass
@@ -51,10 +52,13 @@ class Coordinator:
     schedule: Schedule
     hardware: Hardware
     writer: Executor
-    latest: Manifest | None
+    resumed: Manifest | None
     round: Round | None = None
     _attempts: int = 0
     _over: bool = False
+
+    def __post_init__(self) -> None:
+        self.latest = self.resumed
 
     def advance(self, drained: bool) -> None:
         if self.round and self.round.commit and self.round.commit.done():
@@ -79,26 +83,28 @@ class Coordinator:
         round.holdings[source] = holdings
         if len(round.holdings) < self.world.size:
             return
-        keys: dict[int, list[Key]] = {rank: [] for rank in round.holdings}
-        positions = [held.tail.position for held in round.holdings.values()]
-        # While a rank still replays, it does not know all that is live, and the last checkpoint stands.
-        if self.latest is None or min(positions) >= self.latest.tail.position:
-            keys = self._share_out(round)
-            with self.rank.lock:
-                round.draft = self.journal.draft(round.floor, self._finished(round), max(positions))
-        for rank, assigned in keys.items():
-            self.world.tell(rank, Assign(assigned))
+        holdings_of_all, latest = round.holdings.values(), self.latest
+        floor = min(held.floor for held in holdings_of_all)
+        tails = [held.tail for held in holdings_of_all]
+        # A rank that still replays knows neither all that is finished nor all that is live.
+        if self.resumed and min(tail.position for tail in tails) < self.resumed.tail.position:
+            round.kept = {tile.key: tile for tile in self.resumed.tiles}
+        round.floor = max(floor, latest.floor if latest else 0)
+        round.tail = max([*([latest.tail] if latest else []), *tails], key=lambda tail: tail.position)
+        finished = chain(*(held.finished for held in holdings_of_all), latest.finished if latest else ())
+        round.finished = {op for op in finished if op >= round.floor}
+        with self.rank.lock:
+            self.journal.forget_before(floor)
+            round.draft = self.journal.draft(round.floor, round.finished, round.tail.position)
+        for rank, keys in self._share_out(round).items():
+            self.world.tell(rank, Assign(keys))
 
     def hear_written(self, written: Written) -> None:
         round = self.round
         assert round
         round.written.append(written)
-        if len(round.written) < self.world.size:
-            return
-        if round.draft is None:
-            self._end(round, durable=True)
-        else:
-            round.commit = self.writer.submit(self._commit, round, round.draft)
+        if len(round.written) == self.world.size:
+            round.commit = self.writer.submit(self._commit, round)
             round.commit.add_done_callback(lambda _: self.rank.news.set())
 
     def _begin(self, stop: bool, final: bool) -> None:
@@ -118,26 +124,19 @@ class Coordinator:
         load = dict.fromkeys(round.holdings, 0)
         for (key, size), candidates in holders.items():
             if key in stored:
-                round.kept.append(stored[key])
+                round.kept[key] = stored[key]
             else:
                 chosen = min(candidates, key=load.__getitem__)
                 keys[chosen].append(key)
                 load[chosen] += size
         return keys
 
-    def _finished(self, round: Round) -> set[int]:
-        lists = [held.finished for held in round.holdings.values()] + [
-            self.latest.finished if self.latest else []
-        ]
-        floor = round.floor
-        return {op for ops in lists for op in ops if op >= floor}
-
-    def _commit(self, round: Round, draft: Draft) -> Manifest:
+    def _commit(self, round: Round) -> Manifest:
         attempt = round.cut.attempt
         try:
             if error := next((written.error for written in round.written if written.error), None):
                 raise OSError(error)
-            manifest = self._manifest(round, draft)
+            manifest = self._manifest(round)
         except OSError:
             delete_files(self.store, attempt.__eq__, keep=set())  # or a full disk would stay full
             raise
@@ -146,8 +145,8 @@ class Coordinator:
             self.log.clean_up(attempt, manifest)
         return manifest
 
-    def _manifest(self, round: Round, draft: Draft) -> Manifest:
-        pages, loops = draft.write(self.store, round.cut.attempt)
+    def _manifest(self, round: Round) -> Manifest:
+        pages, loops = round.draft.write(self.store, round.cut.attempt)
         holdings = round.holdings.values()
         task_times = [held.last_task_at for held in holdings] + [
             self.latest.last_task_at if self.latest else None
@@ -158,10 +157,10 @@ class Coordinator:
             cut_at=round.cut_at,
             last_task_at=max(filter(None, task_times), default=None),
             floor=round.floor,
-            finished=sorted(self._finished(round)),
-            tail=max((held.tail for held in holdings), key=lambda tail: tail.position),
+            finished=sorted(round.finished),
+            tail=round.tail,
             muted_until=max(self._printed_until(round), self.latest.muted_until if self.latest else -1),
-            tiles=round.kept + [tile for written in round.written for tile in written.tiles],
+            tiles=[*round.kept.values(), *(tile for written in round.written for tile in written.tiles)],
             pages=pages,
             loops=loops,
             cpus=self.hardware.cpus,
@@ -188,7 +187,6 @@ class Coordinator:
             self.schedule.failed(time.monotonic())
             self._end(round, durable=False)
             return
-        assert round.draft
         with self.rank.lock:
             self.journal.stored(round.draft, self.latest)
         size = sum(tile.chunk.size for written in round.written for tile in written.tiles)

@@ -66,6 +66,13 @@ class Task:
             arguments = tuple(bound.arguments.values())
         current_submission(self.name).call(self, arguments)
 
+    def __get__(self, instance: object, owner: type) -> "Task":
+        if instance is not None and self.parameters[:1] == ["self"]:
+            raise UsageError(
+                f"Task `{self.name}` is a method. Make it a function, and pass it what it needs."
+            )
+        return self
+
     def variant(self, device: str) -> Callable[[Body], Body]:
         """Register a separate body, with the same parameters, for `device`."""
 

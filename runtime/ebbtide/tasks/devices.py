@@ -1,7 +1,7 @@
 """The CPU and the GPU as places that hold values, and how a rank tells what hardware it has."""
 
+import os
 import platform
-from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,13 +11,14 @@ from numpy.lib.introspect import opt_func_info
 
 from ebbtide.tasks.fingerprint import hash_of
 from ebbtide.tasks.graph import Value
+from ebbtide.tasks.output import warn
 
 
 class Device(Protocol):
     name: str
     xp: Any  # NumPy, or its counterpart
 
-    def activate(self) -> AbstractContextManager[object]: ...
+    def activate(self) -> None: ...
     def fetch(self, value: Value) -> Any: ...
     def read_only(self, array: Any) -> Any: ...
     def synchronize(self) -> None: ...
@@ -26,7 +27,11 @@ class Device(Protocol):
 
 def on_host(value: Value) -> np.ndarray:
     if (host := value.host) is None:
-        host = value.host = value.device.get()
+        import cupy
+
+        value.device.device.use()  # each thread starts out on the first GPU
+        # The default stream would wait for a running task, which a checkpoint must be able to abandon.
+        host = value.host = value.device.get(stream=cupy.cuda.Stream(non_blocking=True))
     return host
 
 
@@ -34,8 +39,8 @@ class Cpu:
     name = "cpu"
     xp: Any = np
 
-    def activate(self) -> AbstractContextManager[object]:
-        return nullcontext()
+    def activate(self) -> None:
+        pass
 
     def fetch(self, value: Value) -> Any:
         return on_host(value)
@@ -62,9 +67,8 @@ class Cuda:
         self._device = cupy.cuda.Device(index)
         self.model: str = cupy.cuda.runtime.getDeviceProperties(index)["name"].decode()
 
-    def activate(self) -> AbstractContextManager[object]:
-        context: AbstractContextManager[object] = self._device
-        return context
+    def activate(self) -> None:
+        self._device.use()
 
     def fetch(self, value: Value) -> Any:
         if value.device is None:
@@ -85,11 +89,13 @@ def find_gpu(rank_on_host: int) -> Cuda | None:
     """The ranks of one host take its GPUs in turn."""
     if find_spec("cupy") is None:
         return None
-    import cupy
-
     try:
+        import cupy
+
         count = cupy.cuda.runtime.getDeviceCount()
-    except cupy.cuda.runtime.CUDARuntimeError:  # one image serves nodes with and without a driver
+    except (ImportError, RuntimeError) as error:  # one image serves nodes with and without a driver
+        if Path("/dev/nvidiactl").exists() and os.environ.get("CUDA_VISIBLE_DEVICES") != "":
+            warn(f"This rank runs on the CPU alone, since CuPy cannot use the GPU: {error}")
         return None
     return Cuda(cupy, rank_on_host % count) if count else None
 

@@ -36,25 +36,30 @@ class Executor:
     def serve(self) -> None:
         rank = self._rank
         run: Run | None = None
-        with self._device.activate():
-            while True:
-                with rank.lock:
-                    if run:
-                        rank.last_task_at = time.time()
-                        rank.finish(run)
-                    while (run := self._take()) is None:
-                        if rank.ended:
-                            return
-                        rank.work.wait()
-                self._execute(run)
+        self._device.activate()
+        while True:
+            with rank.lock:
+                if run:
+                    rank.last_task_at = time.time()
+                    rank.finish(run)
+                while (run := self._take()) is None:
+                    if rank.ended:
+                        return
+                    rank.work.wait()
+            self._execute(run)
 
     def _take(self) -> Run | None:
         if self._rank.halted or self._rank.ended:
             return None
-        return self._rank.graph.take(self._device.name, abandonable=self._store is not None)
+        return self._rank.graph.take(
+            self._device.name, self._store is not None, self._rank.guard.vouched_until
+        )
 
     def _execute(self, run: Run) -> None:
         device, arguments = self._device, run.arguments
+        bodies = run.binding.task.bodies
+        if device.xp is not np and bodies[device.name] is bodies.get("cpu"):  # CuPy will not mix with NumPy
+            arguments[:] = (device.xp.asarray(a) if isinstance(a, np.ndarray) else a for a in arguments)
         for index, mode, region, old, _ in run.accesses:
             if old is None:
                 array = device.xp.zeros(region.shape, region.dtype)

@@ -13,8 +13,9 @@ from ebbtide.tasks.plain import Tree
 
 # Wide enough for float32 functions, since a Python float may have come from one.
 RELATIVE_TOLERANCE = 4e-6
-# A difference of large numbers keeps their absolute error.
-CANCELLATION_TOLERANCE = 1e-14
+# A difference of two floats keeps their absolute error, however small it is.
+ABSOLUTE_TOLERANCE = 1e-14
+_SMALL = ABSOLUTE_TOLERANCE / RELATIVE_TOLERANCE
 SKETCH_SIZE = 16
 
 # Signed, so that rounding errors cancel and a real change stands out. RandomState's stream is frozen.
@@ -48,41 +49,38 @@ def leaves_of(tree: Tree, sketch: bool = True) -> list[Any]:
 
 def fingerprint(leaves: list[Any]) -> Fingerprint:
     structure: list[Any] = []
-    floats: list[float] = []
     bits: list[float] = []
-    norms: list[float] = []
+    levels: list[float] = []  # rounding moves each by less than RELATIVE_TOLERANCE
     for leaf in leaves:
         if type(leaf) is FloatArray:
-            floats.append(leaf.weighted_sum)
             bits.append(leaf.bits)
-            norms.append(leaf.norm)
+            levels += [_level(leaf.norm), leaf.weighted_sum / (leaf.norm + _SMALL)]
         elif type(leaf) is not float:
             structure.append(leaf)
         elif math.isfinite(leaf):
             structure.append(0.0)
-            floats.append(leaf)
             bits.append(leaf)
-            norms.append(abs(leaf))
+            levels.append(_level(leaf))
         else:
             structure.append(repr(leaf))
-    weighted = np.resize(_WEIGHTS, len(floats)) * floats if len(floats) > SKETCH_SIZE else floats
-    sketch = tuple(
-        (float(sum(weighted[start::SKETCH_SIZE])), math.hypot(*norms[start::SKETCH_SIZE]))
-        for start in range(min(SKETCH_SIZE, len(floats)))
-    )
-    return Fingerprint(hash_of(structure), hash_of(bits), sketch)
+    count = len(levels)
+    if count > SKETCH_SIZE:
+        weighted = np.resize(_WEIGHTS, count) * levels / math.sqrt(count / SKETCH_SIZE)
+        levels = np.bincount(np.arange(count) % SKETCH_SIZE, weighted).tolist()
+    return Fingerprint(hash_of(structure), hash_of(bits), tuple(levels))
 
 
 def agree(ours: Fingerprint, theirs: Fingerprint, exactly: bool) -> bool:
     if ours.structure != theirs.structure or len(ours.sketch) != len(theirs.sketch):
         return False
-    if exactly or ours.floats == theirs.floats:
+    if exactly:
         return ours.floats == theirs.floats
-    slack = CANCELLATION_TOLERANCE * max(norm for _, norm in ours.sketch)
-    return not any(
-        max(abs(total - other_total), abs(norm - other_norm)) > RELATIVE_TOLERANCE * norm + slack
-        for (total, norm), (other_total, other_norm) in zip(ours.sketch, theirs.sketch, strict=True)
-    )
+    return not any(abs(a - b) > RELATIVE_TOLERANCE for a, b in zip(ours.sketch, theirs.sketch, strict=True))
+
+
+def _level(number: float) -> float:
+    """A signed logarithm, so that a large number cannot hide a change in a small one."""
+    return math.copysign(math.log(abs(number) + _SMALL) - math.log(_SMALL), number)
 
 
 def _sketch_array(array: np.ndarray, bits: int) -> list[Any]:

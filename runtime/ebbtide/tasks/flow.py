@@ -52,20 +52,21 @@ class Flow:
         self.scopes: list[Scope] = []
         self.own_progress = False  # the program reports progress, so `iterate` does not
         self.mute = Mute() if checkpoint and checkpoint.manifest.muted_until >= 0 else None
-        self._opened_at = time.monotonic()
+        self._opened_at = time.thread_time()
         self._suggested = False
 
     def __enter__(self) -> None:
         rank = self.rank
         if self.mute and self.checkpoint and rank.position >= self.checkpoint.manifest.muted_until:
             self.unmute()
-            slow = time.monotonic() - self._opened_at > SLOW_REPLAY_SECONDS
+            slow = time.thread_time() - self._opened_at > SLOW_REPLAY_SECONDS
             if slow and rank.position > LONG_REPLAY_OPS and not self.scopes:
                 self.suggest_iterate(f"Replay took over {SLOW_REPLAY_SECONDS:g} s")
         rank.lock.acquire()
         try:
             rank.entered = rank.position
-            if rank.graph.full():
+            # Tasks that the guard has yet to vouch for cannot run, so waiting for them would never end.
+            if rank.graph.full() and rank.position <= rank.guard.vouched_until:
                 rank.wait(rank.graph.half_empty)
             elif rank.halted or rank.failure:
                 rank.wait()

@@ -172,10 +172,10 @@ class Graph:
         if not node.blockers:
             self._unblocked(node)
 
-    def take(self, device: str, abandonable: bool) -> Run | None:
+    def take(self, device: str, abandonable: bool, below: float = math.inf) -> Run | None:
         """The oldest task that `device` can start. An `abandonable` long task leaves its inputs whole."""
         runnable = self._runnable[device]
-        while runnable:
+        while runnable and runnable[0][0] < below:
             run = heappop(runnable)[1]
             contributions = [value for value in run.outputs if value.unmerged]
             if contributions and self._unmerged_bytes >= MAX_UNMERGED_BYTES and run.op > self.floor(run.op):

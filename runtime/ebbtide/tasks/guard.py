@@ -3,6 +3,9 @@
 Marks are compared with the checkpoint's here, during replay, and between ranks in `agreement`.
 """
 
+import math
+from collections.abc import Callable
+from itertools import zip_longest
 from os.path import basename
 from typing import Any
 
@@ -41,8 +44,11 @@ def difference(ours: Mark, theirs: Mark, exactly: bool, accept_changed_code: boo
     for function, other in zip(ours.functions, theirs.functions, strict=False):
         if function.bytecode != other.bytecode and function.source != other.source:
             return f"the code of `{function.name}`, or of a function that it calls, differs"
-        if not agree(function.named, other.named, exactly):
-            return f"an outer variable that `{function.name}` names differs, at or before {ours.site}"
+        for own, others in zip_longest(function.named, other.named):
+            if not (own and others and agree(own[1], others[1], exactly)):
+                return (
+                    f"`{(own or others)[0]}`, which `{function.name}` names, differs at or before {ours.site}"
+                )
     if len(ours.functions) != len(theirs.functions):
         return f"the outer variables that tasks name differ, at or before {ours.site}"
     return None
@@ -60,6 +66,7 @@ class Guard:
         self.arguments: list[Any] = []
         self.functions: dict[int, FunctionPrint] = {}
         self.marks: list[Mark] = []  # taken away by the background thread
+        self.on_vouched: Callable[[], None] = lambda: None
         self._checkpoint = checkpoint  # None once replay has matched all of it
         self._exactly = exactly
         self._accept_changed_code = accept_changed_code
@@ -74,6 +81,7 @@ class Guard:
         elif self._checkpoint and position >= self._checkpoint.manifest.tail.position:
             self._compare(self.tail(position))
             self._checkpoint = None
+            self.on_vouched()
 
     def mark(self, position: int, call: str, site: Site) -> None:
         self._site = site
@@ -82,7 +90,14 @@ class Guard:
         self.marks.append(mark)
         self.calls, self.arguments, self.functions = [], [], {}
         self.jump(position)
+        if self._checkpoint:
+            self.on_vouched()
         self.passed(position, site)
+
+    @property
+    def vouched_until(self) -> float:
+        """Ops from here on must not run yet: they might not be the ones that the checkpoint left undone."""
+        return self._marked if self._checkpoint else math.inf
 
     def jump(self, position: int) -> None:
         """Go on from the mark at `position`."""

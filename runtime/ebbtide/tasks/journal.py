@@ -96,7 +96,6 @@ class Journal:
             )
 
     def draft(self, floor: int, finished: set[int], position: int) -> Draft:
-        self.forget_before(floor)
         marks = self._marks[: bisect_right(self._marks, position, key=_position)]
         results = [(op, content) for op, content in self._results if op < floor or op in finished]
         return Draft(marks, results, list(self._entrances.values()), self._pages, self._loops)

@@ -1,24 +1,23 @@
 """`iterate`: a loop that a resume enters at a late step, instead of replaying it from the first."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from ebbtide.checkpoint.chunks import read_chunk
 from ebbtide.errors import ReplayError
 from ebbtide.tasks import plain
 from ebbtide.tasks.arrays import Array, Handle, Tile, Tiling, Versions
-from ebbtide.tasks.fingerprint import fingerprint, leaves_of
+from ebbtide.tasks.fingerprint import leaves_of
 from ebbtide.tasks.flow import Scope
 from ebbtide.tasks.guard import Site, spell
 from ebbtide.tasks.journal import Entrance
 from ebbtide.tasks.pacer import Pacer
 from ebbtide.tasks.submission import Submission
 from ebbtide.tasks.survey import Survey, global_generators
-
-# A captured number may be a rank or a start time that is only printed. If it matters, the calls show it.
-GUARDED_CAPTURES = (np.ndarray, list, tuple, dict)
 
 
 class Loop:
@@ -64,7 +63,7 @@ class Loop:
     def _enter(self, tree: plain.Tree, steps: int) -> int:
         flow, guard = self._flow, self._rank.guard
         name = getattr(self._body, "__name__", "body")
-        body = self._survey.print_of(name, fingerprint(self._survey.leaves(GUARDED_CAPTURES)))
+        body = self._survey.print_of(name, _bulk_of)
         leaves = leaves_of([steps, tree])
         with flow:
             self._submission.settle(self._site)
@@ -103,7 +102,6 @@ class Loop:
             self._submission.settle(self._site)
             flow.reserve()
             self._rank.guard.mark(self._rank.position, "step", self._site)
-        self._submission.check_bindings()
         return after
 
     def _report(self, done: int, steps: int) -> None:
@@ -118,8 +116,9 @@ class Loop:
             )
         if global_generators() != self._flow.scopes[-1].generators:
             raise ReplayError(
-                f"The body of {self._name} used the global generator of `random` or `numpy.random`. A resume "
-                "skips finished steps, so keep a `numpy.random.default_rng(seed)` in the state instead."
+                f"The body of {self._name} used the global generator of `random` or `numpy.random`, or "
+                "had a task use it. A resume skips finished steps, so keep a "
+                "`numpy.random.default_rng(seed)` in the state instead."
             )
 
     def _encode(self, state: Any) -> bytes:
@@ -141,9 +140,15 @@ class Loop:
             return ["handle", array.id, value.number if isinstance(value, Tile) else None]
 
         try:
-            return plain.flatten(state, name_handle)
+            tree = plain.flatten(state, name_handle)
         except plain.NotPlainError as error:
             raise ReplayError(error.explained(f"The state of {self._name}")) from None
+        if _has_views([branch[1] for branch in plain.branches(tree) if branch[0] == "array"]):
+            raise ReplayError(
+                f"The state of {self._name} holds a NumPy view that is strided, or shares memory with "
+                "another of its arrays. A resume would not bring it back as a view, so keep a `.copy()`."
+            )
+        return tree
 
     @staticmethod
     def _rebuild(tree: plain.Tree, arrays: dict[int, Versions]) -> Any:
@@ -152,3 +157,19 @@ class Loop:
             return Array(arrays[identity]) if number is None else Tile(arrays[identity], number)
 
         return plain.rebuild(tree, handle)
+
+
+def _bulk_of(captured: plain.Tree) -> plain.Tree:
+    """A lone number may be a rank or a start time that is only printed. If it matters, the calls show it."""
+    if type(captured) is not list:
+        return None
+    inner = captured[2] if captured[0] == "new" else captured
+    if inner and inner[0] in ("tuple", *plain.MUTABLE_TAGS):
+        return captured
+    return [branch for branch in plain.branches(captured) if branch[0] in ("array", "list")] or None
+
+
+def _has_views(arrays: list[np.ndarray]) -> bool:
+    spans = sorted(byte_bounds(array) for array in arrays if array.size)
+    overlap = any(start < end for (_, end), (start, _) in pairwise(spans))
+    return overlap or not all(array.flags.forc for array in arrays)

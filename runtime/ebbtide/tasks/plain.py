@@ -4,13 +4,16 @@
 (`fingerprint`) or stored. Nothing is pickled, and reading a tree imports nothing.
 """
 
+import argparse
 import dataclasses
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, timedelta
 from enum import Enum
-from functools import reduce
+from functools import cached_property, reduce
 from pathlib import Path
+from types import MemberDescriptorType, SimpleNamespace
 from typing import Any, NoReturn
 
 import msgspec
@@ -21,6 +24,7 @@ from ebbtide.errors import ReplayError
 Tree = Any
 SCALARS = frozenset({type(None), bool, float, str, bytes})
 MAX_DEPTH = 100
+MUTABLE_TAGS = frozenset({"list", "set", "dict", "array"})  # any other holds one of these
 
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "list": list, "set": set, "frozenset": frozenset}
 
@@ -91,6 +95,12 @@ def flatten(value: object, other: Callable[[Any, Callable[[object], Tree]], Tree
             return ["path", str(value)]
         if isinstance(value, np.dtype) and not value.hasobject:
             return ["dtype", np.empty(0, value)]
+        if kind is type and (value in (bool, int, float, complex) or issubclass(value, np.number | np.bool)):
+            return ["type", f"{value.__module__}:{value.__name__}"]
+        if kind in (datetime, date):
+            return [kind.__name__, value.isoformat()]
+        if kind is timedelta:
+            return ["timedelta", value.days, value.seconds, value.microseconds]
         if isinstance(value, Enum) and (name := _class_name(kind)):
             return ["enum", name, visit(value.value)]
         if isinstance(value, tuple) and hasattr(value, "_fields") and (name := _class_name(kind)):
@@ -108,9 +118,8 @@ def flatten(value: object, other: Callable[[Any, Callable[[object], Tree]], Tree
             return ["array", np.asarray(value)]
         if kind is np.random.Generator and isinstance(value.bit_generator.seed_seq, np.random.SeedSequence):
             return ["generator", visit(value.bit_generator.state), visit(value.bit_generator.seed_seq.state)]
-        if dataclasses.is_dataclass(kind) and (name := _class_name(kind)):
-            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(kind)}
-            return ["dataclass", name, visit(fields)]
+        if _is_record(kind) and (name := _class_name(kind)):
+            return ["instance", name, visit(attributes_of(value))]
         return other(value, visit)
 
     return visit(value)
@@ -133,7 +142,7 @@ def rebuild(tree: Tree, other: Callable[[list[Any]], object] | None = None) -> A
                 values = map(visit, parts)
                 return dict(zip(values, values, strict=True))
             case ["array", array]:
-                return array.copy()
+                return array.copy(order="K")  # the order of a sum, and so its bits, follows the layout
             case ["scalar", array]:
                 return array.copy()[()]
             case ["dtype", array]:
@@ -146,12 +155,19 @@ def rebuild(tree: Tree, other: Callable[[list[Any]], object] | None = None) -> A
                 return (range if tag == "range" else slice)(*map(visit, bounds))
             case ["path", text]:
                 return Path(text)
+            case ["type", name]:
+                return _class_named(name, lambda kind: issubclass(kind, int | float | complex | np.generic))
+            case ["datetime" | "date" as tag, text]:
+                return (date if tag == "date" else datetime).fromisoformat(text)
+            case ["timedelta", *parts]:
+                return timedelta(*parts)
             case ["enum", name, value]:
                 return _class_named(name, lambda kind: issubclass(kind, Enum))(visit(value))
             case ["namedtuple", name, *items]:
                 return _class_named(name, lambda kind: issubclass(kind, tuple))(*map(visit, items))
-            case ["dataclass", name, fields]:
-                instance = object.__new__(_class_named(name, dataclasses.is_dataclass))
+            case ["instance", name, fields]:
+                kind = _class_named(name, _is_record)
+                instance = kind() if kind is SimpleNamespace else object.__new__(kind)
                 for field, value in visit(fields).items():
                     object.__setattr__(instance, field, value)
                 return instance
@@ -162,6 +178,42 @@ def rebuild(tree: Tree, other: Callable[[list[Any]], object] | None = None) -> A
         return tree
 
     return visit(tree)
+
+
+def branches(tree: Tree) -> Iterator[list[Any]]:
+    if type(tree) is list:
+        yield tree
+        for part in tree:
+            yield from branches(part) if type(part) is list else ()
+
+
+def class_of(branch: list[Any]) -> Any:
+    return _look_up(branch[1]) if branch[0] in ("instance", "namedtuple", "enum") else None
+
+
+def size_of(tree: Tree) -> int:
+    """Roughly, in bytes."""
+    if type(tree) is list:
+        return sum(map(size_of, tree))
+    return tree.nbytes if isinstance(tree, np.ndarray) else sys.getsizeof(tree)
+
+
+def attributes_of(instance: object) -> dict[str, object]:
+    """All but those that a `cached_property` would make again."""
+    kind = type(instance)
+    slots = (
+        name
+        for base in kind.__mro__
+        for name, slot in vars(base).items()
+        if type(slot) is MemberDescriptorType
+    )
+    found = {
+        name: getattr(instance, name) for name in slots if name != "__dict__" and hasattr(instance, name)
+    }
+    found.update(getattr(instance, "__dict__", {}))
+    return {
+        name: value for name, value in found.items() if type(getattr(kind, name, None)) is not cached_property
+    }
 
 
 def dumps(tree: Tree) -> bytes:
@@ -176,6 +228,10 @@ def loads(content: bytes | bytearray) -> Tree:
     return msgspec.msgpack.decode(
         content, ext_hook=lambda _, npy: np.load(io.BytesIO(npy), allow_pickle=False)
     )
+
+
+def _is_record(kind: type) -> bool:
+    return dataclasses.is_dataclass(kind) or kind in (SimpleNamespace, argparse.Namespace)
 
 
 def _generator(state: Any, seed: dict[str, Any]) -> np.random.Generator:

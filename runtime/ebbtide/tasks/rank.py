@@ -25,6 +25,7 @@ class Rank:
         self.news = threading.Event()  # the background thread waits on it
         self.graph = Graph(number, devices, self._can_start)
         self.guard = guard
+        guard.on_vouched = self.work.notify_all
         self.journal = journal  # only on rank 0, and only with a store
 
         self.position = 0

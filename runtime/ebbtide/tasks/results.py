@@ -57,10 +57,12 @@ class Results:
         return self._effect(op, node, lambda _: self._call_watched(function, site, home))
 
     def save(self, handle: Any, path: Path, site: Site) -> None:
-        op, node = self._begin("save", handle, range(1), site)
+        op, node = self._begin("save", handle, range(1), site, path.name)
         self._effect(op, node, lambda node: _write_atomically(self._assemble(handle, node), path))
 
-    def _begin(self, call: str, handle: Handle | None, readers: range, site: Site) -> tuple[int, Node | None]:
+    def _begin(
+        self, call: str, handle: Handle | None, readers: range, site: Site, file: str = ""
+    ) -> tuple[int, Node | None]:
         """Waits until the data is here. No node means that the checkpoint has the result."""
         flow, rank = self._flow, self._rank
         array = flow.owned(handle, f"`{call}`") if readers else None
@@ -68,7 +70,7 @@ class Results:
         with flow:
             self._submission.settle(site)
             op = flow.reserve()
-            rank.guard.calls.append((array and array.id, number))
+            rank.guard.calls.append((array and array.id, number, os.fsencode(file)))
             rank.guard.mark(rank.position, call, site)
             node = None
             if not flow.restored(op):
@@ -82,7 +84,6 @@ class Results:
                 rank.news.set()
             if node:
                 rank.wait(lambda: not node.blockers)
-        self._submission.check_bindings()
         return op, node
 
     def _call_watched(self, function: Callable[[], object], site: Site, home: dict[str, Any]) -> object:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -44,6 +45,15 @@ from ebbtide.tasks.world import World
 SWITCH_SECONDS = 500e-6  # each MPI call gives up the GIL, and by default waits 5 ms to get it back
 
 _completed: Counter[Path] = Counter()  # a script's later runtimes each get a folder of their own
+_displaced_handlers: dict[int, Any] = {}
+
+
+def _restore_handlers() -> None:
+    while _displaced_handlers:
+        signal.signal(*_displaced_handlers.popitem())
+
+
+os.register_at_fork(after_in_child=_restore_handlers)  # or a process pool could not end its workers
 
 
 class Session:
@@ -79,7 +89,7 @@ class Session:
                 rank.guard.mark(rank.position, "close", site)
                 rank.news.set()
                 rank.wait(lambda: not rank.graph.pending)
-            self.submission.check_bindings(at_end=True)
+            self.submission.check_bindings()
             with flow.fatally(), rank.lock:
                 rank.drained = True
                 rank.news.set()
@@ -146,7 +156,8 @@ class Session:
             sys.setswitchinterval(SWITCH_SECONDS)
         if self._settings.checkpoint_dir and threading.current_thread() is threading.main_thread():
             for number in (signal.SIGTERM, signal.SIGINT):
-                self._undo.callback(signal.signal, number, signal.signal(number, self._on_signal))
+                _displaced_handlers[number] = signal.signal(number, self._on_signal)
+            self._undo.callback(_restore_handlers)
 
     def _on_signal(self, number: int, frame: object) -> None:
         self._requests.append(True)

@@ -14,7 +14,6 @@ from ebbtide.tasks.flow import Flow, site_of_caller
 from ebbtide.tasks.graph import ANYWHERE, Access, Run, Value
 from ebbtide.tasks.guard import Site
 from ebbtide.tasks.modes import In, InOut, Mode
-from ebbtide.tasks.pacer import Pacer
 from ebbtide.tasks.rank import Partials
 
 # A parameter's index and mode, and the array and number of its tile.
@@ -31,27 +30,31 @@ class Submission:
         self.flow, self.rank, self._plan = flow, flow.rank, flow.plan
         self._turn = -1
         self._merge = Binding(merge, flow.identity)
-        self._unchecked: dict[Binding, None] = {}
-        self._checks = Pacer()
+        self._latest: dict[tuple[str, int], Binding] = {}  # by name and code, for tasks defined in a loop
 
     def call(self, task: Task, given: Sequence[Any]) -> None:
         site = site_of_caller(2)
         arguments = list(given)
         uses: list[Use] = []
         leaves: list[Any] = []
+        copied_bytes = 0
         for index, mode in enumerate(task.modes):
             argument = arguments[index]
             if mode:
                 uses.append(self._use(task, index, mode, argument, uses))
                 arguments[index] = None
-            elif type(argument) in plain.SCALARS:
+            elif type(argument) is float or (type(argument) is int and argument.bit_length() < 64):
                 leaves.append(argument)
             else:
                 tree = _flatten_argument(task, index, argument)
                 arguments[index] = plain.rebuild(tree)
                 leaves += leaves_of(tree)
-        binding = Binding.of(task, self.flow.identity)
-        self._unchecked[binding] = None
+                copied_bytes += plain.size_of(tree)
+        binding = task.binding
+        if binding is None or binding.runtime is not self.flow.identity or not binding.is_current():
+            binding = task.binding = Binding(task, self.flow.identity)
+            copied_bytes += binding.copied_bytes
+            self._latest[task.name, binding.print.bytecode] = binding
         rank, guard = self.rank, self.rank.guard
         with self.flow:
             guard.calls.append(
@@ -59,7 +62,7 @@ class Submission:
             )
             guard.arguments += leaves
             guard.functions[binding.identity] = binding.print
-            self._submit(binding, uses, arguments, site)
+            self._submit(binding, uses, arguments, copied_bytes, site)
             guard.passed(rank.position, site)
 
     def settle(self, site: Site) -> None:
@@ -67,12 +70,11 @@ class Submission:
         for array, number in list(self.rank.sums):
             self._complete_sum(array, number, site)
 
-    def check_bindings(self, at_end: bool = False) -> None:
-        if self._unchecked and (at_end or self._checks.due()):
-            with self._checks, self.flow.fatally():
-                for binding in self._unchecked:
-                    binding.check_unchanged()
-                self._unchecked.clear()
+    def check_bindings(self) -> None:
+        """At the end, for a change made after a task's last call."""
+        with self.flow.fatally():
+            for binding in self._latest.values():
+                binding.check()
 
     def _use(self, task: Task, index: int, mode: Mode, argument: object, earlier: list[Use]) -> Use:
         if type(argument) is Tile and argument.versions.runtime is self.flow.identity:
@@ -97,7 +99,9 @@ class Submission:
                 )
         return index, mode, array, number
 
-    def _submit(self, binding: Binding, uses: list[Use], arguments: list[Any], site: Site) -> None:
+    def _submit(
+        self, binding: Binding, uses: list[Use], arguments: list[Any], copied_bytes: int, site: Site
+    ) -> None:
         sums = self.rank.sums
         for _, mode, array, number in uses if sums else ():
             if mode is not Mode.SUM and (array, number) in sums:
@@ -106,7 +110,7 @@ class Submission:
             (index, mode, array.region(number), None if mode is Mode.SUM else array.latest[number])
             for index, mode, array, number in uses
         ]
-        outputs = self._add_run(binding, self._preferred_rank(uses), wants, arguments, site)
+        outputs = self._add_run(binding, self._preferred_rank(uses), wants, arguments, copied_bytes, site)
         for (_, mode, array, number), value in zip(uses, outputs, strict=True):
             if value and mode is Mode.SUM:
                 self._contribute(sums.setdefault((array, number), []), value, site)
@@ -128,6 +132,7 @@ class Submission:
         preferred: int | None,
         wants: list[tuple[int, Mode, Region, Value | None]],
         arguments: list[Any],
+        copied_bytes: int,
         site: Site,
     ) -> list[Value | None]:
         """The new value of each tile in `wants`, or None if it is only read."""
@@ -153,7 +158,12 @@ class Submission:
                 new.unmerged = new.nbytes
             accesses.append((index, mode, region, None if mode is Mode.OUT else old, new))
         if runner == rank.number:
-            run = Run(op, [old for *_, old, _ in accesses if old], [new for *_, new in accesses if new])
+            run = Run(
+                op,
+                [old for *_, old, _ in accesses if old],
+                [new for *_, new in accesses if new],
+                copied_bytes,
+            )
             run.accesses, run.arguments, run.binding, run.site = accesses, arguments, binding, site
             run.device = "cuda" if "cuda" in binding.devices & rank.devices else "cpu"
             rank.graph.add(run, replaced)
@@ -179,7 +189,7 @@ class Submission:
         if preferred is None:
             preferred = next((part.owner for part in (left, right) if part and part.owner != ANYWHERE), None)
         wants = [(0, Mode.INOUT, right.region, left), (1, Mode.IN, right.region, right)]
-        total = self._add_run(self._merge, preferred, wants, [None, None], site)[0]
+        total = self._add_run(self._merge, preferred, wants, [None, None], 0, site)[0]
         assert total
         return total
 

@@ -4,28 +4,26 @@ The walk follows globals, closures and defaults through the user's own functions
 and stops at installed libraries.
 """
 
-import argparse
-import ast
 import builtins
-import dis
 import functools
-import inspect
+import io
 import random
 import sys
 import sysconfig
-import textwrap
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ebbtide.checkpoint.format import Fingerprint, FunctionPrint
+from ebbtide.checkpoint.format import FunctionPrint
+from ebbtide.tasks import plain
 from ebbtide.tasks.arrays import Handle
+from ebbtide.tasks.bytecode import bytecode_hash, names_in, source_hash
 from ebbtide.tasks.definition import Task
-from ebbtide.tasks.fingerprint import hash_of, leaves_of
-from ebbtide.tasks.plain import NotPlainError, Tree, flatten
+from ebbtide.tasks.fingerprint import fingerprint, hash_of, leaves_of
+from ebbtide.tasks.plain import Tree
 
 MISSING = object()
 
@@ -37,84 +35,93 @@ class Reference(NamedTuple):
     function: FunctionType | None  # whose global or closure it is; None for an attribute of a module
 
 
-class Described(NamedTuple):
+class Mutable(NamedTuple):
     name: str
     value: object
-    tree: Tree
     content: int
-
-
-class Names(NamedTuple):
-    read: dict[str, list[str]]  # each global, with the attributes taken straight from it
-    assigned: set[str]  # globals, and variables of enclosing functions
 
 
 class Survey:
     def __init__(self, home: dict[str, Any], *roots: Callable[..., object]) -> None:
         """`home` is the user's module. It and its package are followed even if they are installed."""
         self.home = home
-        self.functions: dict[FunctionType, None] = {}
         self.references: list[Reference] = []
-        self._described: list[Described] = []
+        self.mutables: list[Mutable] = []
+        self.global_generator_users: dict[FunctionType, str] = {}
+        self._functions: dict[FunctionType, None] = {}
         self._classes: set[type] = set()
+        self._trees: dict[tuple[str, int], Tree] = {}
         for root in roots:
             self._describe(getattr(root, "__name__", "body"), root)
 
-    def print_of(self, name: str, named: Fingerprint) -> FunctionPrint:
+    def print_of(self, name: str, keep: Callable[[Tree], Tree] = lambda tree: tree) -> FunctionPrint:
+        """Right after the survey. `keep` picks from each named value what counts."""
         # Bytecode is what really runs, but changes with Python's version. Either one may match.
-        codes = [function.__code__ for function in self.functions]
-        bytecode, source = (hash_of(list(map(hashed, codes))) for hashed in (_bytecode_hash, _source_hash))
+        codes = [function.__code__ for function in self._functions]
+        bytecode, source = (hash_of(list(map(hashed, codes))) for hashed in (bytecode_hash, source_hash))
+        # A module, a library's object and None are alike, since one image may lack what another has.
+        kept = ((label, keep(tree)) for (label, _), tree in self._trees.items() if not _is_opaque(tree))
+        named = tuple((label, fingerprint(leaves_of(tree))) for label, tree in kept if tree is not None)
         return FunctionPrint(name, bytecode, source, named)
 
-    def leaves(self, kinds: tuple[type, ...] = (object,)) -> list[Any]:
-        """For `fingerprint`, right after the survey: the named values of these kinds."""
-        return leaves_of([found.tree for found in self._described if isinstance(found.value, kinds)])
+    def changed(self) -> str | None:
+        """The name of something that has been rebound or changed in place since the survey."""
+        rebound = (found.name for found in self.references if found.read() is not found.value)
+        altered = (found.name for found in self.mutables if self.altered(found))
+        return next(rebound, None) or next(altered, None)
 
-    def changed(self, rebinding: Callable[[Reference], bool] = lambda _: True) -> str | None:
-        """The name of something changed in place since the survey, or rebound where `rebinding` matters."""
-        for reference in self.references:
-            if reference.read() is not reference.value and rebinding(reference):
-                return reference.name
-        for found in self._described:
-            if type(found.tree) is list and _content(self._flatten(found.value)) != found.content:
-                return found.name
-        return None
+    def altered(self, mutable: Mutable) -> bool:
+        # An iterator shows no state, and is named only to be advanced.
+        return (
+            isinstance(mutable.value, Iterator) or _content(self._flatten(mutable.value)) != mutable.content
+        )
 
     def _describe(self, name: str, value: object) -> None:
-        tree = self._flatten(value)
-        self._described.append(Described(name, value, tree, _content(tree)))
+        if (name, id(value)) in self._trees:
+            return
+        self._trees[name, id(value)] = None
+        self._trees[name, id(value)] = tree = self._flatten(value)
+        branches = list(plain.branches(tree))
+        for kind in filter(None, map(plain.class_of, branches)):
+            self._add_class(kind)
+        read_only = isinstance(value, np.ndarray) and not value.flags.writeable
+        advances = isinstance(value, Iterator) and not isinstance(value, io.IOBase)
+        if advances or (not read_only and any(branch[0] in plain.MUTABLE_TAGS for branch in branches)):
+            self.mutables.append(Mutable(name, value, _content(tree)))
 
     def _flatten(self, value: object) -> Tree:
         try:
-            return flatten(value, self._look_inside)
-        except NotPlainError:
+            return plain.flatten(value, self._look_inside)
+        except plain.NotPlainError:
             return "too deep to follow"
 
     def _look_inside(self, value: Any, visit: Callable[[object], Tree]) -> Tree:
         parts: object = None
+        if _is_global_generator(value):
+            return None
         if isinstance(value, FunctionType) and self._is_users(value.__globals__):
             self._add_function(value)
         elif isinstance(value, type):
-            self._add_class(value)
+            parts = None if self._add_class(value) else value.__name__
         elif isinstance(value, Task):
-            parts = list(value.bodies.values())
+            parts = tuple(value.bodies.values())
         elif isinstance(value, Handle):
             parts = value.versions.id
         elif isinstance(value, functools.partial):
-            parts = (value.func, value.args, value.keywords)
+            parts = (value.func, value.args, *value.keywords.items())
         elif isinstance(value, MethodType):
             parts = (value.__func__, value.__self__)
         elif isinstance(value, dict | deque | list | set | tuple | bytearray):
-            parts = dict(value) if isinstance(value, Mapping) else list(value)
+            parts = dict(value) if isinstance(value, dict) else list(value)
         elif type(value) is random.Random:
-            parts = value.getstate()
+            parts = [hash_of(value.getstate())]
         elif isinstance(value, np.random.RandomState):
             parts = value.get_state(legacy=False)
-        elif isinstance(value, SimpleNamespace | argparse.Namespace) or self._add_class(type(value)):
-            parts = getattr(value, "__dict__", None)
-        elif callable(value):  # a decorator's wrapper, such as Numba's or functools.cache's
-            parts = getattr(value, "__dict__", {}).get("__wrapped__")
-        return ["object", visit(parts)]
+        elif self._add_class(type(value)):
+            parts = plain.attributes_of(value)
+        elif callable(value):  # a library's function, or its wrapper of the user's, such as Numba's
+            parts = (getattr(value, "__name__", None), getattr(value, "__dict__", {}).get("__wrapped__"))
+        return None if parts is None else ["object", visit(parts)]
 
     def _add_class(self, kind: type) -> bool:
         module = sys.modules.get(kind.__module__)
@@ -125,40 +132,49 @@ class Survey:
             for base in kind.__bases__:
                 self._add_class(base)
             for name, member in vars(kind).items():
-                inner = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
-                if isinstance(inner, FunctionType) or not name.startswith("_"):
+                inner = next((getattr(member, way) for way in _WAYS_IN if hasattr(member, way)), member)
+                written = isinstance(inner, FunctionType) and inner.__code__.co_filename != "<string>"
+                if written or not name.startswith("_"):
                     self._describe(f"{kind.__name__}.{name}", inner)
         return True
 
     def _add_function(self, function: FunctionType) -> None:
-        if function in self.functions:
+        if function in self._functions:
             return
-        self.functions[function] = None
+        self._functions[function] = None
         namespace, names = function.__globals__, names_in(function.__code__)
-        at_home = namespace is self.home
-        for name, attributes in names.read.items():
-            value = namespace.get(name)
-            if isinstance(value, ModuleType):
-                for attribute in attributes if self._is_users(vars(value)) else ():
-                    self._follow(
-                        f"{name}.{attribute}", functools.partial(vars(value).get, attribute, MISSING)
-                    )
-            elif name not in namespace and hasattr(builtins, name):
-                continue
+        for name, chains in names.globals.items():
+            value = namespace.get(name, MISSING)
             # Another module's private and self-assigned globals are its caches, not the program's inputs.
-            elif at_home or callable(value) or not (name.startswith("_") or name in names.assigned):
-                self._follow(name, functools.partial(namespace.get, name, MISSING), function)
+            cache = namespace is not self.home and (name.startswith("_") or name in names.assigned)
+            builtin = value is MISSING and hasattr(builtins, name)
+            if not builtin and (not cache or callable(value) or isinstance(value, ModuleType)):
+                self._follow(name, functools.partial(namespace.get, name, MISSING), function, chains)
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-            self._follow(name, functools.partial(content_of, cell), function)
-        if function.__defaults__ or function.__kwdefaults__:
-            self._describe(
-                f"a default of {function.__name__}", (function.__defaults__, function.__kwdefaults__)
-            )
+            self._follow(name, functools.partial(content_of, cell), function, names.cells.get(name, []))
+        if defaults := (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
+            self._describe(f"a default of {function.__name__}", defaults)
 
-    def _follow(self, name: str, read: Callable[[], object], function: FunctionType | None = None) -> None:
-        self.references.append(Reference(name, value := read(), read, function))
-        if value is not MISSING:
-            self._describe(name, value)
+    def _follow(
+        self, name: str, read: Callable[[], object], function: FunctionType, chains: list[list[str]]
+    ) -> None:
+        value = read()
+        self.references.append(Reference(name, value, read, function))
+        self._describe(name, value)
+        for chain in chains:
+            label, found = name, value
+            for attribute in chain:
+                if not isinstance(found, ModuleType):
+                    break
+                label, module = f"{label}.{attribute}", found
+                if not self._is_users(vars(module)):
+                    found = vars(module).get(attribute)
+                    continue
+                read = functools.partial(vars(module).get, attribute, MISSING)
+                self.references.append(Reference(label, found := read(), read, None))
+                self._describe(label, found)
+            if _is_global_generator(getattr(found, "__self__", None)):
+                self.global_generator_users[function] = label
 
     def _is_users(self, namespace: Mapping[str, Any]) -> bool:
         package = namespace.get("__package__") or ""
@@ -168,13 +184,13 @@ class Survey:
         return bool(file) and package.partition(".")[0] != "ebbtide" and not _is_installed(file)
 
 
-def _content(tree: Tree) -> int:
-    return hash_of(leaves_of(tree, sketch=False))
+_WAYS_IN = ("__func__", "fget", "func")  # to the function in a static or class method, or a property
+_GLOBAL_GENERATORS = (np.random.rand.__self__, random.random.__self__)  # type: ignore[attr-defined]
 
 
 def global_generators() -> int:
     """The state of `random` and `numpy.random`, which any function can draw on without naming it."""
-    return _content(flatten((hash_of(random.getstate()), np.random.get_state(legacy=False))))
+    return _content(plain.flatten((hash_of(random.getstate()), np.random.get_state(legacy=False))))
 
 
 def content_of(cell: CellType) -> object:
@@ -184,54 +200,18 @@ def content_of(cell: CellType) -> object:
         return MISSING
 
 
-@functools.cache
-def names_in(code: CodeType) -> Names:
-    names = Names({}, set())
-    for part in _with_nested(code):
-        latest: list[str] = []
-        for instruction in dis.get_instructions(part):
-            name = instruction.argval
-            if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL"):
-                latest = names.read.setdefault(name, [])
-            elif instruction.opname != "EXTENDED_ARG":
-                if instruction.opname in ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR") and name not in latest:
-                    latest.append(name)
-                latest = []
-            if instruction.opname == "STORE_GLOBAL" or (
-                instruction.opname == "STORE_DEREF" and name in code.co_freevars and name in part.co_freevars
-            ):
-                names.assigned.add(name)
-    return names
+def _is_global_generator(value: object) -> bool:
+    return any(value is generator for generator in _GLOBAL_GENERATORS)
 
 
-def _with_nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_nested(constant)
+def _is_opaque(tree: Tree) -> bool:
+    return type(tree) is list and tree[0] == "new" and tree[2] is None
+
+
+def _content(tree: Tree) -> int:
+    return hash_of(leaves_of(tree, sketch=False))
 
 
 @functools.cache
 def _is_installed(file: str) -> bool:
     return file.startswith(sysconfig.get_path("stdlib")) or "-packages/" in file
-
-
-@functools.cache
-def _bytecode_hash(code: CodeType) -> int:
-    def spelt(constant: object) -> object:
-        return sorted(map(repr, constant)) if isinstance(constant, frozenset) else repr(constant)
-
-    return hash_of(
-        [
-            (part.co_code, part.co_names, [spelt(c) for c in part.co_consts if not isinstance(c, CodeType)])
-            for part in _with_nested(code)
-        ]
-    )
-
-
-@functools.cache
-def _source_hash(code: CodeType) -> int:
-    try:
-        return hash_of(ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(code)))))
-    except (OSError, SyntaxError):  # typed at a prompt, generated, or a lambda in mid-expression
-        return _bytecode_hash(code)

@@ -3,6 +3,7 @@
 `numpy` makes the same calls one after another on plain arrays, with no runtime.
 """
 
+import os
 import sys
 import time
 from contextlib import nullcontext
@@ -10,6 +11,11 @@ from contextlib import nullcontext
 import numpy as np
 
 import ebbtide as et
+from ebbtide.tasks import graph, guard
+
+# Small limits let a short program reach them.
+graph.MAX_PENDING_NODES = int(os.environ.get("WINDOW", graph.MAX_PENDING_NODES))
+guard.CALLS_PER_MARK = 8
 
 SHAPE, TILE, GRID, STEPS = (7, 3), (2, 3), 4, 40
 
