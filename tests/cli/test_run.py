@@ -91,6 +91,17 @@ def test_interrupted_job_resumes_on_any_rank_count_and_starts_afresh_after_succe
     assert fourth.code == 75
 
 
+def test_script_that_exits_non_zero_after_its_runtime_keeps_its_work(ebbtide, tmp_path):
+    source = "import os, sys, ebbtide as et\nwith et.Runtime() as rt:\n    rt.once(lambda: print('work'))\n"
+    command = ("run", "--", sys.executable, "-c", source + "sys.exit(0 if os.path.exists('mended') else 3)")
+    failed = ebbtide(*command)
+    assert (failed.code, failed.stdout) == (3, "work\n")
+
+    (tmp_path / "mended").touch()
+    resumed = ebbtide(*command)
+    assert (resumed.code, resumed.stdout) == (0, "")
+
+
 def test_second_ctrl_c_quits_at_once(ebbtide):
     run = ebbtide("run", "--", "sh", "-c", "trap '' TERM; echo ready; sleep 600")
     run.wait_for_output("ready")

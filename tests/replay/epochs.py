@@ -86,7 +86,7 @@ class Job:
     def start(self, program, *arguments, ranks=1, **variables):
         """Lower-case keywords set EBBTIDE_ variables, and upper-case ones any other."""
         self.epochs += 1
-        variables = {"checkpoint_dir": self.store, "PYTHONUNBUFFERED": 1} | variables
+        variables = {"checkpoint_dir": self.store, "PYTHONUNBUFFERED": 1, "FI_TCP_IFACE": "lo"} | variables
         environment = {
             name if name.isupper() else f"EBBTIDE_{name.upper()}": str(value)
             for name, value in variables.items()

@@ -11,7 +11,7 @@ from tests.replay.epochs import PROGRAMS, Job, wait_until
 
 WALK = PROGRAMS / "random_walk.py"
 STEPS = 60
-STOPS = [(200, 2), (400, 1), (-1, 2)]
+STOPS = [(200, 2), (400, 1), (2000, 2)]
 both_styles = pytest.mark.parametrize("style", ["loop", "iterate"])
 
 
@@ -136,7 +136,7 @@ def test_stop_keeps_the_work_of_a_rank_that_is_far_behind_an_idle_one(job):
         @et.task
         def bump(tile: et.InOut, number: int):
             tile += 1
-            time.sleep(0.002)
+            time.sleep(0.5 if number > int(sys.argv[1]) else 0.001)  # a slow disk must not let it finish
             os.write(2, f"ran {number}\\n".encode())
             if number == int(sys.argv[1]):
                 os.kill(os.getpid(), signal.SIGTERM)

@@ -41,7 +41,8 @@ class LocalWorkers:
     ) -> None:
         self.places = places
         self._command, self._output = command, output
-        self._variables = {**variables, worker.SECRET: secret}
+        # On loopback, MPI outlives a change of the laptop's network.
+        self._variables = {"FI_TCP_IFACE": "lo", **variables, worker.SECRET: secret}
         self._waiting: dict[str, str] = {}  # each one's reason
         self._agents: dict[str, _Agent] = {}
         # If we are killed, the pipe's end makes every agent checkpoint and leave.

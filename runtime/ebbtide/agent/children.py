@@ -31,6 +31,7 @@ class Children:
         self._sweeper = sweeper
         self._running: dict[int, Child] = {}
         asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, self._reap)
+        self._reap_now_and_then()
 
     def start(
         self,
@@ -54,6 +55,11 @@ class Children:
         self._sweeper.add_group(process.pid)
         child = self._running[process.pid] = Child(process, asyncio.get_running_loop().create_future())
         return child
+
+    def _reap_now_and_then(self) -> None:
+        """asyncio drops a signal while its wake-up pipe is full."""
+        self._reap()
+        asyncio.get_running_loop().call_later(1, self._reap_now_and_then)
 
     def _reap(self) -> None:
         while True:

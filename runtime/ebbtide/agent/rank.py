@@ -14,6 +14,8 @@ from ebbtide.agent.children import Child, Children
 from ebbtide.agent.listening import RankSocket
 from ebbtide.agent.pmi import PmiTap
 from ebbtide.agent.relaying import Relay, write_lines
+from ebbtide.checkpoint.directory import Directory
+from ebbtide.checkpoint.log import finish
 from ebbtide.protocol import environment, ranks
 from ebbtide.protocol.agents import RankExit
 
@@ -29,6 +31,7 @@ class Rank:
         self.runtime_open = False
         self._had_runtime = False
         self._closed_normally = False
+        self._completed: list[ranks.Closed] = []
         self._stopping = False
         self._interrupted = False
         self._abort_code = 0
@@ -60,6 +63,8 @@ class Rank:
         if self._had_runtime and not self._closed_normally and code == environment.EXIT_STOPPED:
             self._tell_world(ranks.Stopped())  # rank 0 says so too, but its worker may be gone
         self.runtime_open = False
+        for closed in self._completed if code == 0 and not self._interrupted else ():
+            await asyncio.to_thread(finish, Directory(Path(str(closed.store))), closed.job, closed.epoch)
         await asyncio.gather(self._stdout.finish(), self._stderr.finish())
         lines = tuple(self._stderr.last_lines() or self._stdout.last_lines())
         return RankExit(
@@ -116,6 +121,8 @@ class Rank:
                 self._had_runtime = True
                 self._closed_normally = isinstance(message, ranks.Closed)
                 self.runtime_open = not self._closed_normally
+                if isinstance(message, ranks.Closed) and message.store:
+                    self._completed.append(message)
                 self._pursue_stop()
             case ranks.Failed():
                 shortened = msgspec.structs.replace(message, message=message.message[-_LONGEST_FAILURE:])

@@ -6,6 +6,7 @@ the very next number, so once a later epoch has claimed, the earlier one can pub
 
 import re
 import uuid
+from contextlib import suppress
 from typing import Literal
 
 import msgspec
@@ -35,7 +36,12 @@ class Log:
     def commit(self, attempt: chunks.Attempt, manifest: Manifest) -> None:
         content = memoryview(msgspec.msgpack.encode(manifest))
         (chunk,) = chunks.write_chunks(self._store, attempt, "manifest", [content])
-        self._append("commit", chunk)
+        while not self._create("commit", chunk):
+            # The record in the way is ours if an earlier try was made but reported as failed.
+            if (other := _read(self._store, self._length - 1)).writer != self._writer:
+                self._length -= 1
+                raise self._fenced(other)
+        self.manifest = chunk
 
     def clean_up(self, attempt: chunks.Attempt, manifest: Manifest) -> None:
         """Delete what the commit just made unreachable. A later epoch starts from that commit or after."""
@@ -43,16 +49,11 @@ class Log:
         keep = manifest.files() | {self.manifest.file}
         chunks.delete_files(self._store, lambda writer: writer <= attempt, keep)
 
-    def finish(self) -> None:
-        """Another job will start afresh here. A later epoch of this one still resumes."""
-        self._append("finish", self.manifest)
-
     def _claim(self) -> None:
-        found = (re.fullmatch(rf"{FOLDER}/(\d{{10}})\.json", name) for name in self._store.names(FOLDER))
-        self._length = max((int(match[1]) + 1 for match in found if match), default=0)
+        self._length = _length(self._store)
         while True:
             if self._length:
-                last = self._read(self._length - 1)
+                last = _read(self._store, self._length - 1)
                 if last.job == self._job and last.epoch > self._epoch:
                     raise self._fenced(last)
                 afresh = last.action == "finish" and last.job != self._job
@@ -60,38 +61,47 @@ class Log:
             if self._create("claim", self.manifest):
                 return
 
-    def _append(self, action: Literal["commit", "finish"], manifest: Chunk | None) -> None:
-        while not self._create(action, manifest):
-            # The record in the way is ours if an earlier try was made but reported as failed.
-            if (other := self._read(self._length - 1)).writer != self._writer:
-                self._length -= 1
-                raise self._fenced(other)
-        self.manifest = manifest
-
-    def _create(self, action: Literal["claim", "commit", "finish"], manifest: Chunk | None) -> bool:
+    def _create(self, action: Literal["claim", "commit"], manifest: Chunk | None) -> bool:
         record = Record(VERSION, action, self._job, self._epoch, self._writer, manifest)
-        created = self._store.create(_name(self._length), msgspec.json.encode(record) + b"\n")
+        created = _create(self._store, self._length, record)
         self._length += 1
         return created
-
-    def _read(self, number: int) -> Record:
-        content = self._store.read(_name(number))
-        try:
-            if (version := msgspec.json.decode(content, type=Versioned).format) > VERSION:
-                raise StoreError(
-                    f"The checkpoint in {self._store} has format {version}, and this Ebbtide reads "
-                    f"up to format {VERSION}. Upgrade Ebbtide to resume it."
-                )
-            return msgspec.json.decode(content, type=Record)
-        except msgspec.DecodeError as error:
-            raise StoreError(
-                f"The checkpoint in {self._store} is damaged: {_name(number)}: {error}"
-            ) from None
 
     def _fenced(self, other: Record) -> FencedError:
         if other.job == self._job:
             return FencedError(f"Epoch {other.epoch} has taken over {self._store} from epoch {self._epoch}")
         return FencedError(f"Another job has claimed {self._store}. Give each job a location of its own.")
+
+
+def finish(store: Directory, job: str, epoch: int) -> None:
+    """Once the program has succeeded: another job starts afresh here, but this one's next epoch would not."""
+    with suppress(OSError, StoreError):  # the next run then replays to the end, and finishes
+        length = _length(store)
+        last = _read(store, length - 1)
+        if (last.job, last.epoch) == (job, epoch):
+            _create(store, length, msgspec.structs.replace(last, action="finish"))
+
+
+def _length(store: Directory) -> int:
+    found = (re.fullmatch(rf"{FOLDER}/(\d{{10}})\.json", name) for name in store.names(FOLDER))
+    return max((int(match[1]) + 1 for match in found if match), default=0)
+
+
+def _create(store: Directory, number: int, record: Record) -> bool:
+    return store.create(_name(number), msgspec.json.encode(record) + b"\n")
+
+
+def _read(store: Directory, number: int) -> Record:
+    content = store.read(_name(number))
+    try:
+        if (version := msgspec.json.decode(content, type=Versioned).format) > VERSION:
+            raise StoreError(
+                f"The checkpoint in {store} has format {version}, and this Ebbtide reads "
+                f"up to format {VERSION}. Upgrade Ebbtide to resume it."
+            )
+        return msgspec.json.decode(content, type=Record)
+    except msgspec.DecodeError as error:
+        raise StoreError(f"The checkpoint in {store} is damaged: {_name(number)}: {error}") from None
 
 
 def _name(number: int) -> str:

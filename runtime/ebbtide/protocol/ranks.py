@@ -77,7 +77,14 @@ class Failed(Message, frozen=True):
 
 
 class Closed(Message, frozen=True):
-    """From every rank: its `Runtime` ended normally. The script may still have lines to run."""
+    """From every rank: its `Runtime` ended normally. The script may still have lines to run.
+
+    Rank 0 names its store. Only the agent sees the exit code, so it marks the store finished on a 0.
+    """
+
+    store: str | None = None
+    job: str = ""
+    epoch: int = 0
 
 
 class CheckpointNow(Message, frozen=True):

@@ -10,16 +10,15 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from ebbtide.checkpoint.directory import Directory
-from ebbtide.checkpoint.log import Log
+from ebbtide.checkpoint.log import Log, finish
 from ebbtide.checkpoint.reader import Checkpoint
-from ebbtide.errors import EbbtideError
 from ebbtide.placement.plan import Plan
 from ebbtide.protocol import environment, ranks
 from ebbtide.tasks.allocator import reuse_freed_blocks
@@ -94,17 +93,22 @@ class Session:
                 rank.drained = True
                 rank.news.set()
                 rank.wait(lambda: rank.ended)
-            self._link.send(ranks.Closed())
-            if self._settings.checkpoint_dir:
-                _completed[self._settings.checkpoint_dir] += 1
-            if self._log:
-                atexit.register(_finish_if_script_succeeded, self._log)
+            self._note_completion()
         finally:
             self.release()
 
     def release(self) -> None:
         self._end_threads()
         self._undo.close()
+
+    def _note_completion(self) -> None:
+        settings = self._settings
+        store = self.store if self._log else None
+        self._link.send(ranks.Closed(str(store.root) if store else None, settings.job, settings.epoch))
+        if store and not self._link.connected:
+            atexit.register(_finish_unless_script_raised, store, settings)
+        if settings.checkpoint_dir:
+            _completed[settings.checkpoint_dir] += 1
 
     def _open(self) -> None:
         settings, world = self._settings, self.world
@@ -211,7 +215,6 @@ class Session:
         self.rank.news.set()
 
 
-def _finish_if_script_succeeded(log: Log) -> None:
+def _finish_unless_script_raised(store: Directory, settings: Settings) -> None:
     if not hasattr(sys, "last_value"):  # set by an uncaught exception
-        with suppress(EbbtideError, OSError):  # the next run then replays to the end, and finishes
-            log.finish()
+        finish(store, settings.job, settings.epoch)
