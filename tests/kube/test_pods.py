@@ -129,7 +129,8 @@ def test_selectors_of_pool_and_template_both_hold():
 def test_own_spread_over_nodes_replaces_ours():
     theirs = [{"topologyKey": "kubernetes.io/hostname", "maxSkew": 4, "whenUnsatisfiable": "ScheduleAnyway"}]
     pod, _ = build(a_job(pod={"topologySpreadConstraints": theirs}))
-    assert pod["spec"]["topologySpreadConstraints"] == theirs
+    assert "affinity" not in pod["spec"]
+    assert "podAntiAffinity" in build(a_job())[0]["spec"]["affinity"]
 
 
 def test_later_pods_use_the_pinned_image():

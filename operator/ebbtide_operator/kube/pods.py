@@ -137,14 +137,14 @@ def _place(spec: Manifest, main: Manifest, pool: HPCNodePool | None) -> None:
 
 
 def _spread(job: HPCJob, spec: Manifest) -> None:
-    """So that one reclaimed node takes few workers with it."""
-    constraints = spec.setdefault("topologySpreadConstraints", [])
-    if not any(constraint["topologyKey"] == HOSTNAME for constraint in constraints):
-        constraints.append(
-            {
-                "maxSkew": 1,
-                "topologyKey": HOSTNAME,
-                "whenUnsatisfiable": "ScheduleAnyway",
-                "labelSelector": {"matchLabels": {JOB_UID_LABEL: job.metadata.uid}},
-            }
-        )
+    """So that one reclaimed node takes few workers with it.
+
+    Unlike a spread constraint, anti-affinity counts Terminating pods. That keeps a replacement off the
+    node that has just died, which the scheduler takes for healthy for most of a minute.
+    """
+    if any(constraint["topologyKey"] == HOSTNAME for constraint in spec.get("topologySpreadConstraints", [])):
+        return
+    siblings = {"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": {JOB_UID_LABEL: job.metadata.uid}}}
+    anti_affinity = spec.setdefault("affinity", {}).setdefault("podAntiAffinity", {})
+    preferences = anti_affinity.setdefault("preferredDuringSchedulingIgnoredDuringExecution", [])
+    preferences.append({"weight": 100, "podAffinityTerm": siblings})
