@@ -65,7 +65,7 @@ spec:
                   interval: {description: 'Time between checkpoints, such as 90s, 5m or 1h30m; a bare number is
                       seconds. Automatic unless set.', pattern: '^ *(?:(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+) *|(?:((?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+))
                       *(seconds|minutes|second|minute|hours|secs|mins|hour|days|sec|min|hrs|day|ms|hr|s|m|h|d) *)+)$',
-                    x-kubernetes-int-or-string: true}
+                    maxLength: 64, x-kubernetes-int-or-string: true}
               pools:
                 description: HPCNodePools, in order of preference. Without any, the template alone decides where
                   workers go.
@@ -76,7 +76,7 @@ spec:
               poolTimeout: {description: How long a worker may wait for a node before the next pool is asked as
                   well. Defaults to 30s., pattern: '^ *(?:(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+) *|(?:((?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+))
                   *(seconds|minutes|second|minute|hours|secs|mins|hour|days|sec|min|hrs|day|ms|hr|s|m|h|d) *)+)$',
-                x-kubernetes-int-or-string: true}
+                maxLength: 64, x-kubernetes-int-or-string: true}
               backoffLimit: {description: 'How often to try again after the program crashes. Defaults to 3. Lost
                   capacity never counts, and an exception in a task or a refused replay is never tried again.',
                 type: integer, minimum: 0, maximum: 1000}
@@ -2045,6 +2045,7 @@ spec:
               failures: {description: How many failures have counted against `backoffLimit`., type: integer}
               startTime: {description: When its first ranks ran., type: string, format: date-time}
               completionTime: {description: When it succeeded or failed., type: string, format: date-time}
+              dismissalTime: {description: When its agents were last told to exit., type: string, format: date-time}
               workers:
                 description: The workers that it has, or has asked for.
                 type: array
@@ -2060,8 +2061,22 @@ spec:
                       type: boolean}
                     readyAt: {description: When its agent first answered., type: string, format: date-time}
                     silentSince: {description: Since when its agent has not answered., type: string, format: date-time}
+                    missedProbes: {description: 'How many probes in a row it has missed, up to a few. Time alone
+                        would count the operator''s absence.', type: integer}
                     advisedAt: {description: Since when its node has been cordoned or at raised risk., type: string,
                       format: date-time}
+              silentWorkers:
+                description: The workers that it has just given up, and not yet deleted.
+                type: array
+                items:
+                  description: A worker that was given up for its silence, and is kept a little in case it proves
+                    to have crashed.
+                  type: object
+                  required: [name, epoch, givenUpAt]
+                  properties:
+                    name: {description: The name of its pod., type: string}
+                    epoch: {description: The epoch that it was lost in., type: integer}
+                    givenUpAt: {description: When it was given up., type: string, format: date-time}
               workersRequested: {description: How many workers it ever asked for. Names are never reused., type: integer}
               lastRequestTime: {description: When it last asked for a worker., type: string, format: date-time}
               shortLivedWorkers: {description: How many workers in a row went soon after they came. Many slow down

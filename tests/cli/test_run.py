@@ -1,5 +1,6 @@
 import re
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -93,13 +94,34 @@ def test_interrupted_job_resumes_on_any_rank_count_and_starts_afresh_after_succe
 
 def test_script_that_exits_non_zero_after_its_runtime_keeps_its_work(ebbtide, tmp_path):
     source = "import os, sys, ebbtide as et\nwith et.Runtime() as rt:\n    rt.once(lambda: print('work'))\n"
-    command = ("run", "--", sys.executable, "-c", source + "sys.exit(0 if os.path.exists('mended') else 3)")
+    source += "import time; time.sleep(rt.rank); sys.exit(0 if os.path.exists('mended') else 3 * rt.rank)"
+    command = ("run", "-n", 2, "--", sys.executable, "-c", source)
     failed = ebbtide(*command)
     assert (failed.code, failed.stdout) == (3, "work\n")
 
     (tmp_path / "mended").touch()
     resumed = ebbtide(*command)
     assert (resumed.code, resumed.stdout) == (0, "")
+
+
+def test_task_that_raises_behind_a_pipe_still_fails_the_job(ebbtide, tmp_path):
+    source = "import ebbtide as et\nwith et.Runtime():\n    raise ValueError('bad \\udcff name')"
+    (tmp_path / "raises.py").write_text(source)
+    run = ebbtide("run", "--", "sh", "-c", '"$0" raises.py | cat', sys.executable)
+    assert (run.code, "raised ValueError: bad \\udcff name" in run.stderr) == (1, True)
+
+
+def test_rank_that_leaves_before_mpi_starts_fails_the_job(ebbtide):
+    source = "import os\nif os.environ['PMI_RANK'] == '0':\n    from mpi4py import MPI"
+    run = ebbtide("run", "-n", 2, "--", sys.executable, "-c", source)
+    assert (run.code, "rank 1 exited with code 0 while other ranks needed it" in run.stderr) == (1, True)
+
+
+def test_output_that_cannot_be_written_fails_the_job(tmp_path):
+    command = [Path(sys.executable).with_name("ebbtide"), "run", "--", "echo", "result"]
+    with open("/dev/full", "w") as full:
+        run = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (run.returncode, "No space left" in run.stderr) == (1, True)
 
 
 def test_second_ctrl_c_quits_at_once(ebbtide):

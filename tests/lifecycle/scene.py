@@ -258,7 +258,8 @@ class Scene:
         world = pod.world
         if world:
             peers = [self.pods.get(member.name) for member in pod.order.members if member.name != pod.name]
-            since = {peer.name: peer.hidden_from_peers_since for peer in peers if peer}
+            own = pod.hidden_from_peers_since  # one that is cut off hears nobody
+            since = {peer.name: peer.hidden_from_peers_since or own for peer in peers if peer}
             world = amended(
                 world, suspects={n: self.clock - t for n, t in since.items() if t and self.clock - t >= 3}
             )

@@ -92,6 +92,7 @@ def test_workers_that_run_out_of_memory_together_are_one_failure():
 
 def test_wrapper_that_exits_zero_after_a_stop_is_no_success():
     scene = Scene(target=1).settle()
+    scene.checkpoint()
     scene.pods["w0"].note(stopped=True)
     scene.exit("w0", 0)
     assert (scene.settle().status.phase, scene.status.epoch) == ("Running", 2)
@@ -106,3 +107,74 @@ def test_failed_checkpoint_is_a_condition_and_one_event():
         "No space left on device",
     )
     assert [event.reason for event in scene.events].count("CheckpointFailed") == 1
+
+
+def test_out_of_memory_counts_even_if_the_worker_was_first_taken_for_lost():
+    scene = Scene(target=2, backoffLimit=1).settle()
+    for _ in range(2):
+        scene.power_off(name := scene.members[-1])
+        scene.run(6)
+        assert name not in scene.members
+        scene.pods[name].become(state=WorkerState.CRASHED, detail="OOMKilled")
+        scene.run(70, every=10)
+    assert (scene.status.phase, scene.status.failure.reason) == ("Failed", "WorkerCrashed")
+
+
+def crash_workers_in(scene, pool, seconds):
+    for _ in range(seconds):
+        for pod in scene.pods.values():
+            if pod.worker.state is WorkerState.STARTING:
+                state = WorkerState.CRASHED if pod.pool in pool else WorkerState.RUNNING
+                pod.become(state=state, address=f"{pod.name}:1", detail="StartError")
+        scene.run(1)
+
+
+def test_pool_whose_workers_cannot_start_is_passed_over_and_harms_no_running_job():
+    scene = Scene(target=2, pools=["gpu", "cpu"], backoffLimit=0)
+    scene.boots_hang = True
+    crash_workers_in(scene, ["gpu"], 600)
+    assert (scene.status.phase, scene.epochs, scene.status.history[0].pools) == (
+        "Running",
+        [(2, "Start")],
+        ["cpu"],
+    )
+    assert len(scene.created) < 20
+
+
+def test_job_whose_workers_can_start_in_no_pool_fails():
+    scene = Scene(target=2, pools=["gpu", "cpu"])
+    scene.boots_hang = True
+    crash_workers_in(scene, ["gpu", "cpu"], 300)
+    assert (scene.status.phase, "StartError" in scene.status.failure.message) == ("Failed", True)
+
+
+def test_wrapper_that_exits_zero_after_a_task_raised_is_no_success():
+    scene = Scene(target=1).settle()
+    scene.exit("w0", 0, ("Application", TRACEBACK))
+    assert (scene.settle().status.phase, scene.status.failure.reason) == ("Failed", "ProgramRaised")
+
+
+def test_program_that_keeps_stopping_with_no_checkpoint_fails():
+    scene = Scene(target=1).settle()
+    for _ in range(5):
+        scene.pods["w0"].note(stopped=True)
+        scene.exit("w0", 75)
+        scene.run(20, every=10)
+    assert scene.status.phase == "Failed"
+
+
+def test_rare_mpi_errors_in_a_long_job_do_not_add_up():
+    scene = Scene(has_runtime=False).settle()
+    for _ in range(6):
+        scene.run(3600, every=1200)
+        scene.exit("w1", 1, ("Transport", "connection reset"))
+        scene.run(2)
+    assert (scene.status.phase, scene.status.epoch) == ("Running", 7)
+
+
+def test_agents_are_dismissed_and_keep_their_logs_however_late_the_driver_is():
+    scene = Scene().settle()
+    scene.finish()
+    scene.step(actions_taken=0)
+    scene.pass_time(100)
+    assert [action.order.succeeded for action in scene.step().actions] == [True] * 3

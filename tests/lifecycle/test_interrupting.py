@@ -132,9 +132,10 @@ def test_checkpoint_that_the_driver_never_heard_of_shortens_the_lost_work():
 def test_suspicion_alone_or_failed_probes_alone_raise_no_alarm():
     scene = Scene().settle()
     scene.pods["w1"].hidden_from_peers_since = scene.clock
-    scene.pods["w2"].hidden_from_driver = True
     scene.run(15)
     scene.pods["w1"].hidden_from_peers_since = None
+    scene.pods["w2"].hidden_from_driver = True
+    scene.run(15)
     scene.pods["w2"].hidden_from_driver = False
     scene.run(100)
     assert (scene.status.epoch, scene.created) == (1, ["w0", "w1", "w2"])
@@ -255,3 +256,56 @@ def test_history_keeps_only_the_latest_epochs():
         scene.notice(scene.members[0])
         scene.settle()
     assert [record.epoch for record in scene.status.history] == list(range(10, 42))
+
+
+def test_job_does_not_stop_to_grow_while_its_checkpoints_fail():
+    scene = Scene(target=2).settle()
+    scene.pods["w0"].note(checkpoint_error="No space left on device")
+    scene.job.spec.workers.target = 3
+    scene.run(100, every=50)
+    assert scene.status.phase == "Running"
+    scene.pods["w0"].note(checkpoint_error=None)
+    assert scene.settle().epochs[1:] == [(3, "Growth")]
+
+
+def test_stop_is_not_aborted_while_the_ranks_compute_on_and_retry_their_checkpoint():
+    scene = Scene(target=2).settle()
+    scene.stops_hang = True
+    scene.job.spec.workers.target = 3
+    scene.settle().pods["w0"].note(checkpoint_error="No space left on device")
+    scene.run(2000, every=200)
+    assert (scene.status.epoch, scene.pods["w0"].is_computing) == (1, True)
+
+
+def test_notice_during_a_growth_is_told():
+    scene = Scene(target=2).settle()
+    scene.stops_hang = True
+    scene.job.spec.workers.target = 3
+    scene.settle().notice("w0")
+    assert [event.reason for event in scene.settle().events].count("Notice") == 1
+
+
+def test_worker_that_its_peers_still_hear_outlasts_the_drivers_own_trouble():
+    scene = Scene().settle()
+    scene.pods["w1"].hidden_from_driver = True
+    scene.run(100, every=10)
+    assert scene.status.epoch == 1
+
+
+def test_drivers_absence_does_not_count_as_a_workers_silence():
+    scene = Scene(target=1).settle()
+    scene.pods["w0"].hidden_from_driver = True
+    scene.step()
+    scene.pass_time(500)
+    scene.step()
+    scene.pods["w0"].hidden_from_driver = False
+    assert (scene.settle().status.epoch, scene.created) == (1, ["w0"])
+
+
+def test_ranks_whose_output_waits_for_its_reader_are_not_taken_for_unkillable():
+    scene = Scene().settle()
+    scene.pods["w2"].unkillable = True
+    scene.pods["w2"].note(ranks_alive=False)
+    scene.exit("w1", 3)
+    scene.run(100, every=10)
+    assert scene.created == ["w0", "w1", "w2"]

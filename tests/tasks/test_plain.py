@@ -39,7 +39,7 @@ leaves = (
     | st.sampled_from(
         [
             Colour.RED,
-            Path("a/b"),
+            Path("a/\udcff"),
             np.float32,
             datetime(2026, 1, 2, 3, tzinfo=UTC),
             timedelta(1, 2, 3),

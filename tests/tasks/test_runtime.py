@@ -127,7 +127,7 @@ def test_sum_merges_in_a_binary_tree_onto_the_old_value():
         total = rt.put([0.25])
         for part in parts:
             contribute(total, part)
-        assert rt.get(total)[0] == 0.25 + (((a + b) + (c + d)) + e) != 0.25 + sum(parts)
+        assert rt.get(total)[0] == 0.25 + (((a + b) + (c + d)) + e) != 0.25 + (a + b + c + d + e)
 
 
 def test_memory_stays_flat_when_arrays_are_dropped():

@@ -24,6 +24,7 @@ from ebbtide_operator.api.status import (
     Phase,
     Progress,
     Reason,
+    SilentWorker,
     WorkerStatus,
     WorldStatus,
 )
@@ -52,6 +53,7 @@ __all__ = [
     "Phase",
     "Progress",
     "Reason",
+    "SilentWorker",
     "Toleration",
     "WorkerCounts",
     "WorkerStatus",

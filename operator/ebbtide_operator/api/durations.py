@@ -15,13 +15,14 @@ _UNITS = {
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
 _PART = rf"({_NUMBER}) *({'|'.join(sorted(_UNITS, key=len, reverse=True))})"
 _PATTERN = rf"^ *(?:{_NUMBER} *|(?:{_PART} *)+)$"  # in the syntax that Python and the API server share
+_MOST_CHARACTERS = 64  # matching takes quadratic time, on the operator's one thread
 _LONGEST = 365 * 86400
 
 
 def parse_duration(value: object) -> float:
     """Seconds, which is also what a bare number means."""
     text = f"{value:f}" if isinstance(value, float) else str(value).lower()
-    if not re.match(_PATTERN, text):
+    if len(text) > _MOST_CHARACTERS or not re.match(_PATTERN, text):
         raise ValueError(f"{str(value)[:40]!r} is not a length of time; write it like 90s, 5m or 1h30m")
     parts = re.findall(_PART, text) or [(text, "s")]
     seconds = sum(float(number) * _UNITS[unit] for number, unit in parts)
@@ -34,5 +35,5 @@ Duration = Annotated[
     float,
     BeforeValidator(parse_duration),
     PlainSerializer(lambda seconds: f"{seconds:f}".rstrip("0").rstrip(".") + "s", when_used="json"),
-    WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": _PATTERN}),
+    WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": _PATTERN, "maxLength": _MOST_CHARACTERS}),
 ]

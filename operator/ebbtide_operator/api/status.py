@@ -131,8 +131,21 @@ class WorkerStatus(_Record):
     """When its agent first answered."""
     silent_since: datetime | None = None
     """Since when its agent has not answered."""
+    missed_probes: int = 0
+    """How many probes in a row it has missed, up to a few. Time alone would count the operator's absence."""
     advised_at: datetime | None = None
     """Since when its node has been cordoned or at raised risk."""
+
+
+class SilentWorker(_Record):
+    """A worker that was given up for its silence, and is kept a little in case it proves to have crashed."""
+
+    name: str
+    """The name of its pod."""
+    epoch: int
+    """The epoch that it was lost in."""
+    given_up_at: datetime
+    """When it was given up."""
 
 
 class MemberStatus(_Record):
@@ -225,8 +238,12 @@ class HPCJobStatus(_Record):
     """When its first ranks ran."""
     completion_time: datetime | None = None
     """When it succeeded or failed."""
+    dismissal_time: datetime | None = None
+    """When its agents were last told to exit."""
     workers: list[WorkerStatus] = Field(default=[])
     """The workers that it has, or has asked for."""
+    silent_workers: list[SilentWorker] = Field(default=[])
+    """The workers that it has just given up, and not yet deleted."""
     workers_requested: int = 0
     """How many workers it ever asked for. Names are never reused."""
     last_request_time: datetime | None = None

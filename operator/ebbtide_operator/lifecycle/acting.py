@@ -63,7 +63,7 @@ def _creations(situation: Situation) -> Iterator[CreateWorker]:
 
 def _deletions(situation: Situation) -> Iterator[DeleteWorker]:
     status, prefix = situation.status, situation.observation.name_prefix
-    kept = {worker.name for worker in status.workers}
+    kept = {worker.name for worker in status.workers} | {worker.name for worker in status.silent_workers}
     for worker in situation.observed.values():
         serial = worker.name.removeprefix(prefix)
         # Workers that this status has not asked for yet show that it is a stale copy.
@@ -76,13 +76,16 @@ def _release_workers(situation: Situation) -> Iterator[Action]:
     """An agent is told to exit rather than deleted, so that its pod keeps the logs."""
     status = situation.status
     kept = {worker.name for worker in status.workers}
-    is_late = situation.seconds_since(status.completion_time or situation.now) >= _DISMISSAL_SECONDS
+    since = status.dismissal_time or status.completion_time or situation.now
+    is_late = situation.seconds_since(since) >= _DISMISSAL_SECONDS
+    order = Order(status.epoch, wish=Wish.EXIT, succeeded=status.phase is Phase.SUCCEEDED)
     for worker in filter(_holds_resources, situation.observed.values()):
-        if worker.state is WorkerState.RUNNING and worker.name in kept and not is_late:
-            report = situation.report(worker.name)
-            if worker.address and report and not report.leaving:
-                yield SendOrder(worker.name, worker.address, Order(status.epoch, wish=Wish.EXIT))
-        elif _can_be_deleted(worker):
+        is_ours = worker.state is WorkerState.RUNNING and worker.name in kept
+        report = situation.report(worker.name)
+        if is_ours and worker.address and report and not report.leaving:
+            status.dismissal_time = situation.now
+            yield SendOrder(worker.name, worker.address, order)
+        elif (is_late or not is_ours) and _can_be_deleted(worker):
             yield DeleteWorker(worker.name)
 
 

@@ -26,6 +26,8 @@ def reshape_worth_making(situation: Situation, world: WorldStatus) -> tuple[Reas
     same_layout = world.members[0].ranks == spec.ranks_per_worker
     if len(reports) < len(members) or len(best) < spec.workers.min:
         return None
+    if any(report.checkpoint_error for report in reports.values()):
+        return None
     if same_layout and {worker.name for worker in best} == members:
         return None
     ranks, ranks_now = len(best) * spec.ranks_per_worker, sum(member.ranks for member in world.members)

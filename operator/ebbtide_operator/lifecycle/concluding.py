@@ -31,8 +31,9 @@ def conclude_epoch_if_over(situation: Situation, world: WorldStatus) -> None:
 
 def _all_ranks_succeeded(situation: Situation, world: WorldStatus) -> bool:
     reports = situation.world_reports.values()
-    good_exits = sum(rank.code == 0 and not rank.interrupted for report in reports for rank in report.exits)
-    # A wrapper script may exit 0 after its program stopped for a checkpoint.
+    # A wrapper script may exit 0 after its program failed, or stopped for a checkpoint.
+    exits = [rank for report in reports for rank in report.exits]
+    good_exits = sum(rank.code == 0 and not rank.interrupted and not rank.failure for rank in exits)
     stopped = any(report.stopped for report in reports)
     return good_exits == sum(member.ranks for member in world.members) and not stopped
 

@@ -8,6 +8,7 @@ from ebbtide_operator.lifecycle import pacing
 from ebbtide_operator.lifecycle.situation import Situation, counted
 
 _FALSE_STARTS_ALLOWED = 4
+_LONG_EPOCH_SECONDS = 600
 _WOULD_RECUR = {"Application": "ProgramRaised", "Replay": "ReplayRefused", "Fenced": "StoreTaken"}
 _SENT_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 _SIGNAL_NAMES = {each.value: each.name for each in signal.Signals}
@@ -22,7 +23,8 @@ def judge(situation: Situation, ending: Ending) -> float:
             failure = _failure(situation, _WOULD_RECUR[rank.failure.kind], worker, rank)
             count_failure(situation, failure, may_pass=False)
             return 0
-    if ending.broken_at is None or ending.reason not in (Reason.CRASH, Reason.RESTART):
+    is_fruitless = ending.broken_at or not any(report.checkpointed for report in reports.values())
+    if not is_fruitless or ending.reason not in (Reason.CRASH, Reason.RESTART):
         return 0
     if ending.reason is Reason.CRASH and (culprit := _culprit(exits)):
         worker, rank = culprit
@@ -83,11 +85,14 @@ def _failure(situation: Situation, reason: str, worker: str, rank: RankExit) -> 
 def _how_it_ended(code: int) -> str:
     if code < 0:
         return f"was killed by {_SIGNAL_NAMES.get(-code, f'signal {-code}')}"
-    return f"exited with code {code}" if code else "exited without MPI_Finalize while other ranks still ran"
+    return f"exited with code {code}" if code else "exited with code 0 while other ranks needed it in MPI"
 
 
 def _count_false_start(situation: Situation, message: str) -> None:
     status = situation.status
+    began = status.world and status.world.running_at
+    if began and situation.seconds_since(began) >= _LONG_EPOCH_SECONDS:
+        status.false_starts = 0
     status.false_starts += 1
     if status.false_starts <= _FALSE_STARTS_ALLOWED:
         situation.tell("FalseStart", message, warning=True)

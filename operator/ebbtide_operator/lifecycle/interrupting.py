@@ -6,6 +6,8 @@ from ebbtide_operator.api import Ending, Reason, WorldStatus
 from ebbtide_operator.lifecycle import choosing
 from ebbtide_operator.lifecycle.situation import Situation, counted, moment
 
+_BY_CHOICE = (Reason.GROWTH, Reason.SHRINK, Reason.MOVE)
+
 
 def end_epoch_if_needed(situation: Situation, world: WorldStatus) -> None:
     _stop_on_notice(situation, world)
@@ -19,7 +21,8 @@ def end_epoch_if_needed(situation: Situation, world: WorldStatus) -> None:
 def _stop_on_notice(situation: Situation, world: WorldStatus) -> None:
     noticed = [member.name for member in world.members if situation.has_notice(member.name)]
     # A node that shuts down may kill ranks before anyone hears of it, and that is no crash.
-    if noticed and (world.ending is None or _is_unexplained(situation, world.ending)):
+    ending = world.ending
+    if noticed and (ending is None or ending.reason in _BY_CHOICE or _is_unexplained(situation, ending)):
         _end(situation, world, Reason.NOTICE, situation.with_detail(noticed[0], "has a notice"))
 
 
@@ -41,12 +44,14 @@ def _break_on_exit(situation: Situation, world: WorldStatus) -> None:
     """Whose fault it is stays open until every peer has answered the order to abort."""
     if _has_stopped(situation):
         return
+    in_mpi = any(report.uses_mpi for report in situation.world_reports.values())
     for name, report in situation.world_reports.items():
         if report.launch_error:
             _end_unless_ending(situation, world, Reason.RESTART, f"worker {name}: {report.launch_error}")
             _break(world, situation.now)
         for rank in report.exits:
-            is_surprise = world.ending is None if rank.interrupted else rank.code != 0
+            went_wrong = rank.code != 0 or rank.failure or (in_mpi and not rank.used_mpi)
+            is_surprise = world.ending is None if rank.interrupted else went_wrong
             if is_surprise:
                 _end_unless_ending(situation, world, Reason.CRASH, f"rank {rank.rank} ended unexpectedly")
                 _break(world, moment(rank.at))
@@ -62,7 +67,9 @@ def _break_when_overdue(situation: Situation, world: WorldStatus) -> None:
             _break(world, situation.now)
     elif world.ending.broken_at is None and waited >= rules.stop:
         reports = situation.world_reports.values()
-        if any(report.wish and not report.ended_at for report in reports):
+        # With the store out of order the ranks compute on, and an abort would lose it all.
+        is_retrying = any(report.checkpoint_error for report in reports)
+        if not is_retrying and any(report.wish and not report.ended_at for report in reports):
             message = f"epoch {situation.status.epoch} did not stop in {rules.stop:g} s and is aborted"
             situation.tell("StopOverdue", message, warning=True)
             _break(world, situation.now)

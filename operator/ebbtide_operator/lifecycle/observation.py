@@ -41,8 +41,11 @@ class Rules:
     settle: float = 5  # for workers on their way, so that they join in one epoch
     confirm_silence: float = 1  # of the driver's failed probes, for a worker that a peer suspects
     silence: float = 20  # of failed probes, for a worker that no peer suspects
+    verdict: float = 15  # for word that a silent worker exceeded its limits, before it is deleted
     partition: float = 60  # of a peer's suspicion, for a worker that answers the driver
-    first_answer: float = 120  # for a new agent to answer
+    first_answer: float = 120  # for a new agent to answer, or one that its peers still hear
+    boot: float = 600  # for a placed worker to start, before it counts as waiting
+    crash_rest: float = 120  # before a spare worker that cannot start is tried again
     launch: float = 60  # for all ranks of an epoch to be started
     stop: float = 600  # for a checkpoint-and-stop
     abort: float = 20  # for killed ranks to be gone

@@ -70,10 +70,15 @@ class Situation:
         return running and self.report(worker.name) is not None and not self.has_notice(worker.name)
 
     def is_waiting(self, worker: WorkerStatus) -> bool:
-        return self.state(worker.name) in (WorkerState.PENDING, WorkerState.REFUSED)
+        state = self.state(worker.name)
+        if state is WorkerState.STARTING:
+            return self.seconds_since(worker.requested_at) >= self.rules.boot
+        return state in (WorkerState.PENDING, WorkerState.REFUSED, WorkerState.CRASHED)
 
     def with_detail(self, name: str, what: str) -> str:
-        detail = self.observed[name].detail[:500] if name in self.observed else ""
+        detail = self.observed[name].detail if name in self.observed else ""
+        if len(detail) > 700:  # a log's last lines say most
+            detail = f"{detail[:200]} ... {detail[-495:]}"
         return f"worker {name} {what}" + (f": {detail}" if detail else "")
 
     def seconds_since(self, moment: datetime) -> float:

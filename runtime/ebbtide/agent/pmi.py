@@ -1,7 +1,7 @@
-"""Stands between a rank and Hydra on their PMI socket, to overhear two things.
+"""Stands between a rank and Hydra on their PMI socket, to overhear three things.
 
-The world's name tells which shared memory to sweep. And `MPI_Abort` only sends its exit code this
-way and then returns, trusting the launcher to kill the rank.
+Any word shows that the rank uses MPI. The world's name tells which shared memory to sweep. And
+`MPI_Abort` only sends its exit code this way and then returns, trusting the launcher to kill the rank.
 """
 
 import asyncio
@@ -16,9 +16,15 @@ _ABORT = re.compile(rb"cmd=abort\b(?: exitcode=(-?\d+))?")
 
 class PmiTap:
     def __init__(
-        self, hydra: socket.socket, on_shared_memory: Callable[[str], None], on_abort: Callable[[int], None]
+        self,
+        hydra: socket.socket,
+        on_shared_memory: Callable[[str], None],
+        on_abort: Callable[[int], None],
+        on_first_use: Callable[[], None],
     ) -> None:
         self._hydra, self._on_shared_memory, self._on_abort = hydra, on_shared_memory, on_abort
+        self._on_first_use = on_first_use
+        self.used = False
         self._ours, self.ranks_end = socket.socketpair()
         self._ours.setblocking(False)
         self._hydra.setblocking(False)
@@ -35,6 +41,9 @@ class PmiTap:
         self._hydra.close()
 
     def _hear_request(self, data: bytes) -> None:
+        if not self.used:
+            self.used = True
+            self._on_first_use()
         if abort := _ABORT.search(data):
             self._on_abort(int(abort[1] or 1) % 256 or 1)
 

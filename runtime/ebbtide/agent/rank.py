@@ -14,8 +14,6 @@ from ebbtide.agent.children import Child, Children
 from ebbtide.agent.listening import RankSocket
 from ebbtide.agent.pmi import PmiTap
 from ebbtide.agent.relaying import Relay, write_lines
-from ebbtide.checkpoint.directory import Directory
-from ebbtide.checkpoint.log import finish
 from ebbtide.protocol import environment, ranks
 from ebbtide.protocol.agents import RankExit
 
@@ -31,7 +29,6 @@ class Rank:
         self.runtime_open = False
         self._had_runtime = False
         self._closed_normally = False
-        self._completed: list[ranks.Closed] = []
         self._stopping = False
         self._interrupted = False
         self._abort_code = 0
@@ -63,13 +60,24 @@ class Rank:
         if self._had_runtime and not self._closed_normally and code == environment.EXIT_STOPPED:
             self._tell_world(ranks.Stopped())  # rank 0 says so too, but its worker may be gone
         self.runtime_open = False
-        for closed in self._completed if code == 0 and not self._interrupted else ():
-            await asyncio.to_thread(finish, Directory(Path(str(closed.store))), closed.job, closed.epoch)
         await asyncio.gather(self._stdout.finish(), self._stderr.finish())
+        if error := self._stdout.error:
+            message = f"the output of rank {self.number} could not be written: {error.strerror}"
+            self._failure = self._failure or ranks.Failed("Application", message)
         lines = tuple(self._stderr.last_lines() or self._stdout.last_lines())
         return RankExit(
-            self.number, self._abort_code or code, exited_at, self._interrupted, self._failure, lines
+            self.number,
+            self._abort_code or code,
+            exited_at,
+            self._interrupted,
+            self._failure,
+            lines,
+            pmi.used,
         )
+
+    @property
+    def is_alive(self) -> bool:
+        return self._child is not None and not self._child.exited.done()
 
     def aborted(self, code: int) -> None:
         """It called `MPI_Abort`, and must not run on."""
@@ -82,7 +90,7 @@ class Rank:
 
     def stop(self) -> None:
         """With a checkpoint if a `Runtime` is open. Otherwise there is nothing to save."""
-        if self._child and not self._child.exited.done():
+        if self.is_alive:
             self._socket.catch_up()
         self._stopping = True
         self._pursue_stop()
@@ -106,7 +114,7 @@ class Rank:
         asyncio.get_running_loop().call_later(_SIGTERM_SECONDS, self.kill)
 
     def _interrupt(self, number: int) -> None:
-        if self._child and not self._child.exited.done() and not self._abort_code:
+        if self._child and self.is_alive and not self._abort_code:
             self._interrupted = True
             self._child.signal(number)
 
@@ -121,8 +129,6 @@ class Rank:
                 self._had_runtime = True
                 self._closed_normally = isinstance(message, ranks.Closed)
                 self.runtime_open = not self._closed_normally
-                if isinstance(message, ranks.Closed) and message.store:
-                    self._completed.append(message)
                 self._pursue_stop()
             case ranks.Failed():
                 shortened = msgspec.structs.replace(message, message=message.message[-_LONGEST_FAILURE:])

@@ -27,6 +27,7 @@ class Relay:
         self._deliver = deliver
         self._outlet, self.inlet = os.pipe()
         self._finishing, self._finish = os.pipe()
+        self.error: OSError | None = None
         self._tail = b""
         self._done = asyncio.Event()
         loop = asyncio.get_running_loop()
@@ -44,8 +45,10 @@ class Relay:
 
     def _run(self, loop: asyncio.AbstractEventLoop) -> None:
         # If our own reader is gone, closing the pipe tells the program, as it would in a shell.
-        with contextlib.suppress(OSError):
+        try:
             self._copy()
+        except OSError as error:
+            self.error = None if isinstance(error, BrokenPipeError) else error
         os.close(self._outlet)
         os.close(self._finishing)
         with contextlib.suppress(RuntimeError):  # the loop has closed

@@ -78,6 +78,8 @@ class Agent:
         proxy_command: tuple[str, ...] = ()
         match request.body:
             case Order() as order:
+                if order.succeeded and self._world:
+                    await asyncio.to_thread(self._world.finish_stores)
                 self._obey(order)
             case Probe(revision=revision, wait=wait):
                 await self._wait_until(lambda: self._revision != revision, min(wait, _LONGEST_POLL_SECONDS))

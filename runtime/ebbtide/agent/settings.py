@@ -31,8 +31,9 @@ def read_settings(arguments: Sequence[str], variables: Mapping[str, str]) -> Set
         raise SettingsError("usage: python -m ebbtide.agent -- COMMAND...")
     command, mpiexec = arguments[1:], find_mpiexec(variables)
     if directory := variables.get(worker.WORKING_DIR):
+        modules = os.pathsep.join(filter(None, (variables.get("PYTHONPATH"), os.getcwd().rstrip("/"))))
         command = _move_to(Path(directory), command)
-        variables = {**variables, "PWD": os.getcwd()}
+        variables = {**variables, "PWD": os.getcwd(), **({"PYTHONPATH": modules} if modules else {})}
     return Settings(
         name=_required(variables, worker.NAME),
         secret=_required(variables, worker.SECRET),
@@ -61,10 +62,13 @@ def search_path(variables: Mapping[str, str]) -> str:
 
 def _move_to(directory: Path, command: Sequence[str]) -> list[str]:
     """Returns the command, in which `python heat.py` still finds the script that the image holds here."""
-    moved = [
-        os.path.abspath(word) if os.path.isfile(word) and not os.path.exists(directory / word) else word
-        for word in command
-    ]
+
+    def found_from_there(word: str) -> str:
+        option, equals, path = word.partition("=") if word.startswith("-") else ("", "", word)
+        is_only_here = os.path.isfile(path) and not os.path.exists(directory / path)
+        return option + equals + os.path.abspath(path) if is_only_here else word
+
+    moved = [found_from_there(word) for word in command]
     try:
         directory.mkdir(parents=True, exist_ok=True)
         os.chdir(directory)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -15,6 +16,8 @@ from ebbtide.agent.pmi import PmiTap
 from ebbtide.agent.rank import Rank
 from ebbtide.agent.settings import Settings
 from ebbtide.agent.sweeping import Sweeper
+from ebbtide.checkpoint.directory import Directory
+from ebbtide.checkpoint.log import finish
 from ebbtide.protocol import environment, ranks
 from ebbtide.protocol.agents import Order, Wish, WorldReport
 
@@ -31,6 +34,7 @@ class World:
         self._tell = tell
         self._report = WorldReport(order.epoch, checkpoint_requests=order.checkpoint_requests)
         self._ranks: list[Rank] = []
+        self._closed: list[ranks.Closed] = []
         self._heartbeats = Heartbeats(order.members, settings.name, settings.secret, tell)
         self._watching = asyncio.create_task(self._heartbeats.run())
         self._seating: asyncio.Task[list[Seat]] | None = None
@@ -46,6 +50,7 @@ class World:
         return msgspec.structs.replace(
             self._report,
             resumable=saves and any(rank.runtime_open for rank in self._ranks),
+            ranks_alive=any(rank.is_alive for rank in self._ranks),
             suspects={} if self._watching.done() else self._heartbeats.suspects(),
         )
 
@@ -81,6 +86,12 @@ class World:
             asyncio.get_running_loop().call_later(_WATCH_AFTER_END_SECONDS, self._watching.cancel)
         await self.launcher.wait()
 
+    def finish_stores(self) -> None:
+        """Blocks on the file system."""
+        while self._closed:
+            if (closed := self._closed.pop()).store:
+                finish(Directory(Path(closed.store)), closed.job, closed.epoch)
+
     async def clear_away(self) -> None:
         self.wish(Wish.ABORT)
         self._watching.cancel()
@@ -108,7 +119,7 @@ class World:
                 return
             number = int(seat.variables["PMI_RANK"])
             rank = Rank(number, self._sweeper.directory / f"{self.epoch}-{number}", self._hear)
-            pmi = PmiTap(seat.pmi, self._sweeper.add_files, rank.aborted)
+            pmi = PmiTap(seat.pmi, self._sweeper.add_files, rank.aborted, lambda: self._note(uses_mpi=True))
             with pmi.ranks_end:
                 rank.start(
                     self._children, self._settings.command, self._variables(seat), pmi.ranks_end.fileno()
@@ -149,6 +160,8 @@ class World:
             case ranks.Stopped():
                 self._note(stopped=True)
             case _:
+                if isinstance(message, ranks.Closed):
+                    self._closed.append(message)
                 self._tell()
 
     def _where_work_resumed(self, latest: ranks.Opened) -> ranks.Opened:

@@ -37,6 +37,7 @@ class Order(msgspec.Struct, tag=True, frozen=True):
     wish: Wish = Wish.RUN
     checkpoint_requests: int = 0  # each rise asks for one checkpoint
     stop_after: float | None = None  # see `environment.STOP_AFTER`
+    succeeded: bool = False  # with EXIT: the store is finished, so the next job there starts afresh
 
 
 class Probe(msgspec.Struct, tag=True, frozen=True):
@@ -66,6 +67,7 @@ class RankExit(msgspec.Struct, frozen=True):
     interrupted: bool = False  # the agent ended it, so the code says nothing about the program
     failure: ranks.Failed | None = None
     last_lines: tuple[str, ...] = ()
+    used_mpi: bool = True
 
 
 class WorldReport(msgspec.Struct, frozen=True):
@@ -76,6 +78,8 @@ class WorldReport(msgspec.Struct, frozen=True):
     checkpoint_requests: int = 0
     started: bool = False  # all its ranks have been started
     ended_at: float | None = None  # set once none of its ranks runs, or ever will
+    ranks_alive: bool = True  # false while only their output waits for its reader
+    uses_mpi: bool = False  # a rank has begun MPI_Init, and so waits for all the others
     launch_error: str | None = None
     resumable: bool = False  # a rank has a `Runtime` open that writes checkpoints
     stopped: bool = False  # all finished work is in a checkpoint

@@ -79,7 +79,7 @@ class Failed(Message, frozen=True):
 class Closed(Message, frozen=True):
     """From every rank: its `Runtime` ended normally. The script may still have lines to run.
 
-    Rank 0 names its store. Only the agent sees the exit code, so it marks the store finished on a 0.
+    Rank 0 names its store. Its agent marks that finished once the whole job has succeeded.
     """
 
     store: str | None = None

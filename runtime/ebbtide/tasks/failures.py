@@ -55,7 +55,7 @@ def end_world(error: BaseException, world: World, link: AgentLink) -> None:
     _ending.acquire()  # a second thread that fails waits here for the end
     if world.rank != 0:
         time.sleep(HEAD_START_SECONDS)
-    message = describe(error)
+    message = describe(error).encode(errors="backslashreplace").decode()  # a file's name need not be UTF-8
     tidy_up()
     warn(message)
     link.send(ranks.Failed(KINDS.get(type(error), "Application"), message))

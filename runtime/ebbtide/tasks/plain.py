@@ -22,7 +22,7 @@ import numpy as np
 from ebbtide.errors import ReplayError
 
 Tree = Any
-SCALARS = frozenset({type(None), bool, float, str, bytes})
+SCALARS = frozenset({type(None), bool, float, bytes})
 MAX_DEPTH = 100
 MUTABLE_TAGS = frozenset({"list", "set", "dict", "array"})  # any other holds one of these
 
@@ -60,6 +60,8 @@ def flatten(value: object, other: Callable[[Any, Callable[[object], Tree]], Tree
         kind = type(value)
         if kind in SCALARS:
             return value
+        if kind is str:
+            return value if value.isascii() else ["text", value.encode(errors="surrogatepass")]
         if kind is int:
             return value if value.bit_length() < 64 else ["int", hex(value)]
         if id(value) in seen:
@@ -92,7 +94,7 @@ def flatten(value: object, other: Callable[[Any, Callable[[object], Tree]], Tree
         if isinstance(value, np.generic) and not value.dtype.hasobject:
             return ["scalar", np.asarray(value)]
         if isinstance(value, Path):
-            return ["path", str(value)]
+            return ["path", visit(str(value))]
         if isinstance(value, np.dtype) and not value.hasobject:
             return ["dtype", np.empty(0, value)]
         if kind is type and (value in (bool, int, float, complex) or issubclass(value, np.number | np.bool)):
@@ -154,7 +156,9 @@ def rebuild(tree: Tree, other: Callable[[list[Any]], object] | None = None) -> A
             case ["range" | "slice" as tag, *bounds]:
                 return (range if tag == "range" else slice)(*map(visit, bounds))
             case ["path", text]:
-                return Path(text)
+                return Path(visit(text))
+            case ["text", encoded]:
+                return encoded.decode(errors="surrogatepass")
             case ["type", name]:
                 return _class_named(name, lambda kind: issubclass(kind, int | float | complex | np.generic))
             case ["datetime" | "date" as tag, text]:
