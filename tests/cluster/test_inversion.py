@@ -118,7 +118,8 @@ def test_notice_drain_power_off_and_operator_restart_leave_the_bits_unchanged(
     assert cluster.metrics()['ebbtide_jobs{phase="Running"}'] == 1
 
     assert set(job.go_through(lambda: cluster.power_off(second), 1, "Lost")) == {survivor}
-    assert cluster.metrics()["ebbtide_lost_work_seconds_total"] > 0
+    lost_work = job.status()["history"][-1]["lostWorkSeconds"]
+    assert cluster.metrics()["ebbtide_lost_work_seconds_total"] == lost_work
     assert set(job.go_through(lambda: cluster.power_on(second), 2, "Growth")) == {second, survivor}
 
     assert job.allowed < ITERATIONS

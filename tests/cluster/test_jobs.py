@@ -1,5 +1,7 @@
 """What users do to jobs, and what jobs do to themselves."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -84,3 +86,21 @@ def test_jobs_of_different_uids_each_get_a_working_directory_on_an_empty_claim(c
         pod_spec(manifest)["securityContext"]["runAsUser"] = uid
         Job(cluster, manifest).wait_for_phase("Succeeded")
         assert (claim / "default" / f"user-{uid}" / "work" / "uid").read_text() == f"{uid}\n"
+
+
+def test_job_over_its_memory_limit_fails_once_its_retries_are_spent(cluster):
+    manifest = python_job("hungry", "-c", "b'x' * 10**9")
+    manifest["spec"]["backoffLimit"] = 1
+    main_container(manifest)["resources"]["limits"] = {"memory": "150Mi"}
+    status = Job(cluster, manifest).wait_for_phase("Failed")
+    assert status["failures"] == 2
+    # Under cgroup v1 only the rank is killed; under v2, its whole container.
+    assert re.search("SIGKILL|OOMKilled", status["failure"]["message"])
+
+
+def test_job_whose_secret_was_deleted_still_gets_new_workers(cluster):
+    job = Job(cluster, python_job("robbed", "counting.py"))
+    job.wait_for_ranks(1)
+    assert "deleted" in cluster.kubectl("delete", "secrets", "--selector=ebbtide.dev/job=robbed")
+    cluster.kubectl("scale", "hpcjob/robbed", "--replicas=2")
+    assert job.wait_for_ranks(2)["history"][-1]["reason"] == "Growth"

@@ -26,6 +26,12 @@ class PodKeeper:
         self._refusals = {name: why for name, why in self._refusals.items() if name in missing}
         return [Worker(name, WorkerState.REFUSED, detail=why) for name, why in self._refusals.items()]
 
+    async def restore_secret(self, snapshot: Snapshot, workers: Sequence[Worker]) -> None:
+        """The operator cannot read Secrets, so it learns from a waiting pod that someone deleted this one."""
+        if any(w.state is WorkerState.PENDING and self._secret.name in w.detail for w in workers):
+            self._secret_is_stored = False
+            await self._store_secret(snapshot)
+
     async def delete(self, snapshot: Snapshot, workers: Sequence[DeleteWorker]) -> None:
         pods = [snapshot.pods[worker.name]["metadata"] for worker in workers if worker.name in snapshot.pods]
         await asyncio.gather(

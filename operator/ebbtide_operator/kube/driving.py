@@ -137,6 +137,7 @@ class JobDriver:
         try:
             await agents.send(decision.actions)
             await self._change_pods(snapshot, pods, decision)
+            await pods.restore_secret(snapshot, workers)
         finally:
             self._metrics.count_events(decision.events)
             await post_events(self._client, snapshot.manifest, decision.events)
