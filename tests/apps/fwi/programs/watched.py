@@ -4,6 +4,7 @@ HOLD_AFTER lists, for epochs 1, 2 and so on, how many shots a rank computes befo
 so that a test can interrupt it at a known point. A single number is for any epoch.
 """
 
+import functools
 import itertools
 import os
 import threading
@@ -14,7 +15,11 @@ import typer
 from ebbtide.apps.fwi import inversion
 from ebbtide.apps.fwi.command import fwi
 
-begun = itertools.count()
+
+@functools.cache
+def shots_begun():
+    """In this process. A task may not name a counter itself."""
+    return itertools.count()
 
 
 class WatchedShot(inversion.Shot):
@@ -26,7 +31,7 @@ class WatchedShot(inversion.Shot):
 
     def misfit_and_gradient(self, observed):
         quotas = os.environ.get("HOLD_AFTER", "never").split(",")
-        if str(next(begun)) == quotas[min(self.epoch, len(quotas)) - 1]:
+        if str(next(shots_begun())) == quotas[min(self.epoch, len(quotas)) - 1]:
             self.note("held")
             threading.Event().wait()
         result = super().misfit_and_gradient(observed)
