@@ -3,12 +3,14 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from typing import cast
 from weakref import WeakSet
 
 from ebbtide.tasks.arrays import Versions
 from ebbtide.tasks.graph import Graph, Node, Run, Value
 from ebbtide.tasks.guard import Guard
 from ebbtide.tasks.journal import Journal
+from ebbtide.tasks.locking import YieldingLock
 from ebbtide.tasks.messages import Result
 
 # The unmerged parts of a tile's sum, oldest first, each with the number of contributions in it.
@@ -20,7 +22,7 @@ class Rank:
         self, number: int, size: int, devices: frozenset[str], guard: Guard, journal: Journal | None
     ) -> None:
         self.number, self.size, self.devices = number, size, devices
-        self.lock = threading.Lock()
+        self.lock = cast("threading.Lock", YieldingLock())
         self.work = threading.Condition(self.lock)  # executors wait on it
         self.news = threading.Event()  # the background thread waits on it
         self.graph = Graph(number, devices, self._can_start)
